@@ -1,0 +1,43 @@
+"""What every agent offers."""
+
+from collections.abc import Set
+
+import numpy as np
+
+from maze_gaze_env import Fovea
+
+Observation = dict[str, np.ndarray]
+
+
+class Agent:
+    """Looks at n mazes at once. Subclassing is optional: any object with `reset` and `act` is an agent.
+
+    An agent takes its gaze from the observation, not from its last action, and accepts episodes of any
+    length, so that a person's fixations can be replayed through it. It may also have:
+
+    - `priority()`: after `act`, (n, 57, 57) log-weights [y, x] for the next fixation, on pixels −9 to 47.
+    - `maps()`: after `act`, named (n, 57, 57) maps for `maze-gaze watch` to show.
+    """
+
+    privileged = False
+    """Whether `reset` takes `mazes=`. Every table marks such an agent."""
+    fovea: Fovea | None = None
+    """The fovea it was trained for, if any."""
+    fitted_on: Set[str] = frozenset()
+    """`Maze.digest` of each maze on which it was fitted to people. It is never ranked on those."""
+    ball: np.ndarray | None = None
+    """After `act`, (n, 2) pixels, if it simulates the ball."""
+
+    def reset(self, n: int, seed: int | None = None) -> None:
+        """n episodes begin."""
+        self.rng = np.random.default_rng(seed)
+
+    def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
+        """(n, 2) actions for a batched observation. A replay gives each fixation's `duration` in seconds."""
+        raise NotImplementedError
+
+
+def is_last_step(obs: Observation, steps_taken: int) -> np.ndarray:
+    """(n,) whether the coming saccade spends the budget, judging by the time that the earlier ones took."""
+    time = obs["time"][:, 0]
+    return time + time / max(steps_taken, 1) > 1 - 1e-5

@@ -1,0 +1,54 @@
+"""The best network we have for the task: it learns to pass activity along corridors."""
+
+import torch
+from torch import Tensor, nn
+
+from maze_gaze_agents.networks.base import GazeNetwork, Glimpse, Output
+from maze_gaze_agents.paths import PathModel, mean_position, posterior, turn_matrix
+from maze_gaze_env import Fovea
+from maze_gaze_env.field import BALL_SPEED
+
+PHASES = 3
+LOOKAHEAD = 8  # cells followed beyond the ball
+_LOG_GATE = 10.0
+
+
+class Tracer(GazeNetwork):
+    """Its memory is each pixel's summed evidence. A CNN turns that into gates between cells, activity spreads
+    from the entrance through the gates, and soft-argmax reads off the ball and the gaze.
+
+    Gates and turning weights start at random. Any maze size fits the same weights.
+    """
+
+    def __init__(self, fovea: Fovea, size: int = 20) -> None:
+        super().__init__(fovea, size)
+        self.direct = nn.Conv2d(3, 5, 5, stride=2, padding=2)
+        self.context = nn.Sequential(
+            nn.Conv2d(3, 16, 5, stride=2, padding=2), nn.SiLU(), nn.Conv2d(16, 5, 3, padding=1)
+        )
+        self.turns = nn.Parameter(0.3 * torch.randn(4, PHASES, PHASES) - 2)
+        self.first = nn.Parameter(0.3 * torch.randn(PHASES))
+        self.far_exit = nn.Parameter(torch.zeros(()))  # how much more an exit weighs far from the entrance
+        self.lead = nn.Parameter(torch.zeros(LOOKAHEAD + 1))  # how far ahead of the ball the gaze goes
+        self.sharpness = nn.Parameter(torch.zeros(2))
+
+    def forward(self, glimpse: Glimpse, memory: tuple[Tensor, int] | None = None) -> Output:
+        evidence, steps = memory or (0, 0)
+        evidence, steps = evidence + self.fovea.evidence(glimpse.seen, glimpse.m), steps + 1
+        ball_hop = min(steps * int(BALL_SPEED / 2), 2 * evidence.shape[-1])
+        ahead = posterior(self.path_model(evidence, glimpse.entrance), glimpse.entrance, ball_hop + LOOKAHEAD, ball_hop)
+        gaze = torch.einsum("k,knd->nd", self.lead.softmax(0), self._soft_argmax(ahead, 0))
+        return Output(gaze, self._soft_argmax(ahead[0], 1), (evidence, steps), ahead[0])
+
+    def path_model(self, evidence: Tensor, entrance: Tensor) -> PathModel:
+        x = torch.cat([(evidence / scale).tanh() for scale in (1, 3, 9)], 1)
+        x = x.contiguous(memory_format=torch.channels_last)
+        logits = _LOG_GATE * ((self.direct(x) + self.context(x)) / _LOG_GATE).tanh()
+        axis = torch.linspace(0, 1, logits.shape[-1], device=x.device)
+        dx, dy = (axis - entrance[:, :, None] / (x.shape[-1] - 1)).unbind(1)
+        exits = logits[:, 4] + 4 * self.far_exit * torch.hypot(dx[:, None], dy[:, :, None])
+        return PathModel(turn_matrix(self.turns.exp()), self.first.exp(), logits[:, :4].exp(), exits.exp())
+
+    def _soft_argmax(self, maps: Tensor, which: int) -> Tensor:
+        sharpened = (maps.flatten(-2).clamp(min=1e-12).log() * self.sharpness[which].exp()).softmax(-1)
+        return mean_position(sharpened.view(maps.shape))

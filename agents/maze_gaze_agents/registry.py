@@ -1,0 +1,110 @@
+"""Agents by name. Each loader imports what it needs, so the controls work without torch."""
+
+import importlib
+import os
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from maze_gaze_agents import storage
+from maze_gaze_agents.agent import Agent
+from maze_gaze_env.files import PathLike, reading
+from maze_gaze_env.fovea import FOVEAS, Fovea, FoveaLike, as_fovea
+
+BUNDLE = Path(__file__).with_name("weights")
+
+
+def _call(target: str, *args: Any) -> Any:
+    module, name = target.split(":")
+    return getattr(importlib.import_module(f"maze_gaze_agents.{module}"), name)(*args)
+
+
+# Agents that need no weights of ours, from the fovea that they are to look through.
+BUILT_IN: dict[str, Callable[[Fovea], Agent]] = {
+    "random": lambda fovea: _call("controls:Random"),
+    "center": lambda fovea: _call("controls:Center"),
+    "path-follower": lambda fovea: _call("controls:PathFollower"),
+    "ideal-observer": lambda fovea: _call("ideal_observer:IdealObserver", fovea),
+    "li2022-exit": lambda fovea: _call("networks.paper:authors_agent", "exit"),
+    "li2022-sim": lambda fovea: _call("networks.paper:authors_agent", "sim"),
+    "li2022-hybrid": lambda fovea: _call("networks.paper:authors_agent", "hybrid"),
+}
+
+# For each `kind` of run folder, the function of (card, folder) that loads it.
+KINDS = {
+    "network": "networks:load",
+    "sb3": "sb3.baselines:load",
+    "scenewalk": "scenewalk.agent:load",
+    "humanlike": "humanlike.agent:load",
+}
+
+
+def agent_names() -> list[str]:
+    return [*sorted({card.parent.parent.name for card in BUNDLE.glob(f"*/*/{storage.CARD}")}), *BUILT_IN]
+
+
+def foveas_of(name: PathLike) -> list[Fovea] | None:
+    """The foveas that an agent was trained for, `paper` first. None if it suits any."""
+    name = os.fspath(name)
+    if name in BUILT_IN:
+        return [FOVEAS["released"]] if name.startswith("li2022-") else None
+    if name in agent_names():
+        return [fovea for preset, fovea in FOVEAS.items() if (BUNDLE / name / preset).exists()]
+    if Path(name).is_dir():
+        card = storage.read_card(Path(name))
+        with reading(Path(name, storage.CARD)):
+            return card["fovea"] and [as_fovea(card["fovea"])]
+    if _is_factory(name):
+        return None
+    raise ValueError(
+        f"unknown agent {name!r}: give a run folder, module:function, or one of {', '.join(agent_names())}"
+    )
+
+
+def load_agent(name: PathLike, fovea: FoveaLike = None) -> Any:
+    """A bundled name, a run folder, or "my_module:make_agent". `fovea` chooses among bundled weights."""
+    name = os.fspath(name)
+    if name in BUILT_IN:
+        return BUILT_IN[name](as_fovea(fovea or "paper"))
+    return _from_factory(name) if _is_factory(name) and not Path(name).is_dir() else _from_folder(_folder(name, fovea))
+
+
+def card_of(name: PathLike, fovea: FoveaLike = None) -> dict[str, Any]:
+    """How a bundled agent or a run was made."""
+    return storage.read_card(_folder(os.fspath(name), fovea))
+
+
+def _folder(name: str, fovea: FoveaLike) -> Path:
+    trained_for = foveas_of(name)
+    if name not in agent_names() or not trained_for:
+        return Path(name)
+    wanted = as_fovea(fovea or "paper")
+    return BUNDLE / name / str(wanted if wanted in trained_for else trained_for[0])
+
+
+def _from_folder(folder: Path) -> Agent:
+    card = storage.read_card(folder)
+    with reading(folder):
+        agent: Agent = _call(KINDS[card["kind"]], card, folder)
+        agent.fitted_on = frozenset(card.get("fitted_on", []))
+    return agent
+
+
+def _is_factory(name: str) -> bool:
+    return bool(re.fullmatch(r"[\w.]+:\w+", name))
+
+
+def _from_factory(name: str) -> Any:
+    module, function = name.split(":")
+    if (here := str(Path.cwd())) not in sys.path:  # a console script does not look in the working folder
+        sys.path.append(here)
+    try:
+        factory = getattr(importlib.import_module(module), function)
+    except (ImportError, AttributeError) as error:
+        raise ValueError(f"cannot load the agent {name!r}: {error}") from None
+    agent = factory()
+    if not (hasattr(agent, "reset") and hasattr(agent, "act")):
+        raise ValueError(f"{name} returned {type(agent).__name__}, which lacks `reset` or `act`")
+    return agent

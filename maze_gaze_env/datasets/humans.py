@@ -1,0 +1,97 @@
+"""People's scanpaths on mazes, cleaned and split as the benchmark and every fit need them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from maze_gaze_env.datasets import li2022
+from maze_gaze_env.field import EXIT_RADIUS
+from maze_gaze_env.files import PathLike
+from maze_gaze_env.mazes import Maze, MazeSet
+from maze_gaze_env.scanpaths import Scanpaths, Trial, read_scanpaths
+from maze_gaze_env.scanpaths.cleaning import kept
+
+MAX_FIXATIONS = 1000  # in one trial, after cleaning
+
+
+@dataclass(frozen=True)
+class Showing:
+    """A cleaned trial with its maze."""
+
+    trial: Trial
+    maze: Maze
+    ended_on_exit: bool  # before cleaning
+
+
+@dataclass(frozen=True)
+class Humans:
+    showings: list[Showing]
+    about: dict[str, Any]
+
+    @cached_property
+    def subjects(self) -> list[str]:
+        return list(dict.fromkeys(showing.trial.subject for showing in self.showings))
+
+    @cached_property
+    def mazes(self) -> list[Maze]:
+        return list(dict.fromkeys(showing.maze for showing in self.showings))
+
+    def where(self, keep: Callable[[Showing], object]) -> "Humans":
+        return replace(self, showings=[showing for showing in self.showings if keep(showing)])
+
+    def for_fitting(self) -> "Humans":
+        """The trials outside the test mazes that have a saccade to learn from."""
+        humans = self.where(lambda showing: not is_test_maze(showing.maze) and len(showing.trial.xy) > 1)
+        if not humans.showings:
+            raise ValueError("there is nothing to fit: no trial outside the test mazes has two fixations")
+        return humans
+
+    def __len__(self) -> int:
+        return len(self.showings)
+
+
+def load_humans(source: Scanpaths | Humans | PathLike) -> Humans:
+    """`source` is "li2022", a scanpath file, a folder of them, or `Scanpaths`."""
+    if isinstance(source, Humans):
+        return source
+    if isinstance(source, Scanpaths):
+        name, scanpaths = "scanpaths in memory", source
+    else:
+        name, scanpaths = Path(source).name, li2022.load() if source == "li2022" else read_scanpaths(source)
+    if scanpaths.units != "maze_px" or scanpaths.origin != "top_left":
+        raise ValueError(
+            f"{name} has units {scanpaths.units!r}, not maze pixels from the top left. Keep its .json file "
+            "beside it, or import it with --manifest"
+        )
+    showings = [_cleaned(trial, scanpaths, name) for trial in scanpaths]
+    if not showings:
+        raise ValueError(f"{name} has no fixations")
+    MazeSet.of(list({showing.maze for showing in showings}))  # refuses mixed sizes
+    about = {"source": name, "device": scanpaths.device, "detector": scanpaths.detector}
+    return Humans(showings, about | {"credit": scanpaths.notes.get("credit")})
+
+
+def is_test_maze(maze: Maze) -> bool:
+    """Every fourth of Li et al.'s mazes, and a quarter of all others. Nothing is fitted on these."""
+    return _real_numbers().get(maze.digest, int(maze.digest, 16)) % 4 == 3
+
+
+@cache
+def _real_numbers() -> dict[str, int]:
+    digests = Path(__file__).with_name("li2022_digests.txt").read_text().split()
+    return {digest: number for number, digest in enumerate(digests)}
+
+
+def _cleaned(trial: Trial, scanpaths: Scanpaths, name: str) -> Showing:
+    if trial.stimulus not in scanpaths.mazes:
+        raise ValueError(f"{name} has no maze for the stimulus {trial.stimulus!r}")
+    maze = scanpaths.mazes[trial.stimulus]
+    keep = kept(trial.xy, maze.exit)
+    if len(keep) > MAX_FIXATIONS:
+        raise ValueError(f"trial {trial.trial!r} of {trial.subject!r} has over {MAX_FIXATIONS:,} fixations")
+    cleaned = trial._replace(xy=trial.xy[keep], onset_s=trial.onset_s[keep], duration_s=trial.duration_s[keep])
+    return Showing(cleaned, maze, bool(np.linalg.norm(trial.xy[-1] - maze.exit) <= EXIT_RADIUS))

@@ -1,0 +1,89 @@
+"""`MazeGaze-v0`."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import ArrayLike
+
+from maze_gaze_env.checks import check_choice
+from maze_gaze_env.dynamics import Dynamics, Observation, as_actions
+from maze_gaze_env.mazes import Maze
+from maze_gaze_env.settings import Settings
+
+RENDER_FPS = 3
+
+
+class OnDynamics:
+    """What the single and the vector environment share."""
+
+    dynamics: Dynamics
+
+    def to_pixels(self, action: ArrayLike) -> np.ndarray:
+        """Positions in action units, as maze pixels."""
+        return self.dynamics.field.to_pixels(np.asarray(action, np.float32))
+
+    def to_action(self, pixels: ArrayLike) -> np.ndarray:
+        """Positions in maze pixels, as action units."""
+        return self.dynamics.field.to_action(np.asarray(pixels, np.float32))
+
+
+class MazeGazeEnv(OnDynamics, gym.Env[Observation, np.ndarray]):
+    """Find a maze's exit by moving a noisy fovea. Takes the fields of `Settings` as keyword arguments."""
+
+    metadata = {"render_modes": ["human", "rgb_array"], "render_fps": RENDER_FPS}  # noqa: RUF012
+
+    def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
+        if render_mode is not None:
+            check_choice("render_mode", render_mode, self.metadata["render_modes"])
+        self.render_mode = render_mode
+        self.dynamics = Dynamics(1, Settings.parse(**settings))
+        self.observation_space, self.action_space = self.dynamics.make_spaces()
+        self._shown = False
+
+    @property
+    def maze(self) -> Maze:
+        """The current episode's maze."""
+        self.dynamics.require_started()
+        return self.dynamics.mazes[0]
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        super().reset(seed=seed)
+        self.dynamics.rngs = [self.np_random]
+        self.dynamics.reset(self.dynamics.rows, options)
+        return self._report()
+
+    def step(self, action: ArrayLike) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        reward = self.dynamics.move(as_actions(action, self.action_space)[None])
+        observation, info = self._report()
+        return observation, reward.item(), self.dynamics.over.item(), False, info
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            gym.logger.warn('render() needs gym.make(..., render_mode="rgb_array") or "human"')
+            return None
+        from maze_gaze_env.display import frames, window  # pygame is slow to import, and seldom needed
+
+        frame = frames.render(self.dynamics, [0])[0]
+        if self.render_mode == "rgb_array":
+            return frame
+        window.show(frame, self.metadata["render_fps"])
+        self._shown = True
+        return None
+
+    def close(self) -> None:
+        if self._shown:
+            from maze_gaze_env.display import window
+
+            window.close()
+            self._shown = False
+
+    def _report(self) -> tuple[Observation, dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
+        observations, infos = self.dynamics.report()
+        info: dict[str, Any] = {name: value[0] for name, value in infos.items()}
+        info["is_success"] = bool(info["is_success"])
+        return {name: value[0] for name, value in observations.items()}, info

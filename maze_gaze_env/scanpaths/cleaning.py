@@ -1,0 +1,25 @@
+"""Li et al.'s cleaning, applied to people and models alike."""
+
+import math
+
+import numpy as np
+
+from maze_gaze_env.field import EXIT_RADIUS
+
+MERGE_RADIUS = 1.5
+
+
+def kept(xy: np.ndarray, exit: np.ndarray) -> list[int]:
+    """Which fixations stay: none within 1.5 px of the last one kept, and none after the first on the exit."""
+    points, goal = xy.tolist(), exit.tolist()
+    indices: list[int] = []
+    for i, point in enumerate(points):
+        if not indices or math.dist(point, points[indices[-1]]) > MERGE_RADIUS:
+            indices.append(i)
+            if math.dist(point, goal) <= EXIT_RADIUS:
+                break
+    return indices
+
+
+def clean(xy: np.ndarray, exit: np.ndarray) -> np.ndarray:
+    return xy[kept(xy, exit)]

@@ -1,0 +1,137 @@
+"""Distances between any two scanpaths, each (n, 2) with n ≥ 1. All are 0 for identical scanpaths."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+
+ENERGY_FIXATIONS = 12
+MAX_POINTS = 2000
+
+
+def nearest_neighbor(a: ArrayLike, b: ArrayLike) -> float:
+    """The mean distance from a point of one scanpath to the nearest of the other, averaged both ways."""
+    return float(_nearest_neighbors([_points(a)], [_points(b)])[0])
+
+
+def area(a: ArrayLike, b: ArrayLike) -> float:
+    """The area of all the faces that A, and B reversed, enclose. Never signed."""
+    return float(_areas([_points(a)], [_points(b)])[0])
+
+
+def quadrilateral_area(a: ArrayLike, b: ArrayLike) -> float:
+    """The area in Li et al.'s table: a sum of quadrilaterals, larger than `area`."""
+    import similaritymeasures
+
+    a, b = (points.repeat(2, 0) if len(points) == 1 else points for points in (_points(a), _points(b)))
+    return float(similaritymeasures.area_between_two_curves(a, b))
+
+
+def dtw(a: ArrayLike, b: ArrayLike) -> float:
+    """Dynamic time warping: the least sum of distances over an ordered pairing of the points."""
+    import similaritymeasures
+
+    return float(similaritymeasures.dtw(_points(a), _points(b))[0])
+
+
+def frechet(a: ArrayLike, b: ArrayLike) -> float:
+    """Discrete Fréchet distance: the least greatest distance over an ordered pairing of the points."""
+    import similaritymeasures
+
+    return float(similaritymeasures.frechet_dist(_points(a), _points(b)))
+
+
+class MultiMatch(NamedTuple):
+    """Similarities, 1 for identical scanpaths."""
+
+    shape: float
+    direction: float
+    length: float
+    position: float
+    duration: float | None
+
+
+def multimatch(
+    a: ArrayLike,
+    b: ArrayLike,
+    screen: tuple[float, float] = (39, 39),
+    durations: tuple[ArrayLike, ArrayLike] | None = None,
+) -> MultiMatch:
+    """MultiMatch (Jarodzka et al. 2010) without simplification. A lone fixation is a saccade of length 0."""
+    import similaritymeasures
+
+    a, b = (points.repeat(2, 0) if len(points) == 1 else points for points in (_points(a), _points(b)))
+    u, v = np.diff(a, axis=0), np.diff(b, axis=0)
+    i, j = similaritymeasures.dtw_path(similaritymeasures.dtw(u, v)[1]).T
+    u, v, diagonal = u[i] @ [1, 1j], v[j] @ [1, 1j], np.hypot(*screen)
+
+    def similarity(differences: np.ndarray, greatest: float) -> float:
+        return float(1 - np.median(abs(differences)) / greatest)
+
+    duration = None
+    if durations is not None:
+        c, d = np.asarray(durations[0])[i], np.asarray(durations[1])[j]
+        duration = similarity((c - d) / np.maximum(c, d).clip(1e-12), 1)
+    return MultiMatch(
+        shape=similarity(u - v, 2 * diagonal),
+        direction=similarity((np.angle(u) - np.angle(v) + np.pi) % (2 * np.pi) - np.pi, np.pi),
+        length=similarity(abs(u) - abs(v), diagonal),
+        position=similarity((a[i] - b[j]) @ [1, 1j], diagonal),
+        duration=duration,
+    )
+
+
+def multimatch_distance(a: ArrayLike, b: ArrayLike) -> float:
+    """One minus the mean of MultiMatch's four spatial similarities, on a 39-pixel screen."""
+    return 1 - float(np.mean(multimatch(a, b)[:4]))
+
+
+def rms_distances(a: Sequence[np.ndarray], b: Sequence[np.ndarray]) -> np.ndarray:
+    """(len(a), len(b)): the energy distance's d, over the first 12 fixations. A short scanpath stays put."""
+    first = np.arange(ENERGY_FIXATIONS)
+    u, v = (np.array([xy.take(first, axis=0, mode="clip").ravel() for xy in side]) for side in (a, b))
+    return np.linalg.norm(u[:, None] - v, axis=2) / np.sqrt(ENERGY_FIXATIONS)
+
+
+def _nearest_neighbors(a: Sequence[np.ndarray], b: Sequence[np.ndarray]) -> np.ndarray:
+    from scipy.spatial.distance import cdist
+
+    tables = (cdist(u, v) for u, v in zip(a, b, strict=True))
+    return np.array([(d.min(1).sum() / d.shape[0] + d.min(0).sum() / d.shape[1]) / 2 for d in tables])
+
+
+def _areas(a: Sequence[np.ndarray], b: Sequence[np.ndarray]) -> np.ndarray:
+    rings = [np.concatenate([u, v[::-1], u[:1]]) for u, v in zip(a, b, strict=True)]
+    owners = np.arange(len(rings)).repeat([len(ring) for ring in rings])
+    lines = shapely.linestrings(np.concatenate(rings), indices=owners)
+    # A union nodes the ring, and unlike `shapely.node` it copes with stretches that nearly coincide.
+    return shapely.area(shapely.polygonize(shapely.union_all(lines[:, None], axis=1)[:, None]))
+
+
+Pairwise = Callable[[Sequence[np.ndarray], Sequence[np.ndarray]], np.ndarray]
+
+
+def _each(metric: Callable[[ArrayLike, ArrayLike], float]) -> Pairwise:
+    return lambda a, b: np.array([metric(u, v) for u, v in zip(a, b, strict=True)])
+
+
+# What the benchmark can use as a column. Each takes two equally long lists of scanpaths.
+METRICS: dict[str, Pairwise] = {
+    "nearest_neighbor": _nearest_neighbors,
+    "area": _areas,
+    "quadrilateral_area": _each(quadrilateral_area),
+    "dtw": _each(dtw),
+    "frechet": _each(frechet),
+    "multimatch": _each(multimatch_distance),
+}
+
+
+def _points(scanpath: ArrayLike) -> np.ndarray:
+    xy = np.asarray(scanpath, float)
+    if xy.ndim != 2 or xy.shape[1] != 2 or not 1 <= len(xy) <= MAX_POINTS:
+        raise ValueError(f"a scanpath must be 1 to {MAX_POINTS:,} (x, y) points, not of shape {xy.shape}")
+    if not np.isfinite(xy).all():
+        raise ValueError("a scanpath must be finite, but this one holds NaN or infinity")
+    return xy

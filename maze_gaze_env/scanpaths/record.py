@@ -1,0 +1,112 @@
+"""The one type for fixations, whether they come from a tracker, a mouse or a model."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from maze_gaze_env.checks import check_choice, check_number
+from maze_gaze_env.mazes import Maze
+
+SCHEMA: dict[str, Any] = {
+    "subject": pl.String,
+    "trial": pl.String,
+    "stimulus": pl.String,
+    "index": pl.Int64,
+    "x": pl.Float64,
+    "y": pl.Float64,
+    "onset_s": pl.Float64,
+    "duration_s": pl.Float64,
+}
+UNITS = ("maze_px", "screen_px", "screen_fraction", "deg", "unknown")
+ORIGINS = ("top_left", "bottom_left", "center", "unknown")
+
+
+@dataclass(frozen=True)
+class Screen:
+    """A display. Its physical width and distance are needed only to measure degrees."""
+
+    width_px: int
+    height_px: int
+    width_cm: float | None = None
+    distance_cm: float | None = None
+
+    def __post_init__(self) -> None:
+        check_number("the screen's width in pixels", self.width_px, 1, 20_000)
+        check_number("the screen's height in pixels", self.height_px, 1, 20_000)
+        if self.width_cm is not None or self.distance_cm is not None:
+            check_number("the screen's width in cm", self.width_cm, 1, 5000)
+            check_number("the screen's distance in cm", self.distance_cm, 1, 5000)
+
+    @property
+    def distance_px(self) -> float:
+        """The eye's distance from the screen, in pixels."""
+        if self.width_cm is None or self.distance_cm is None:
+            raise ValueError("degrees need the screen's width and distance: give --width-cm and --distance-cm")
+        return self.distance_cm * self.width_px / self.width_cm
+
+
+class Trial(NamedTuple):
+    """One subject's fixations on one showing of a stimulus."""
+
+    subject: str
+    trial: str
+    stimulus: str
+    xy: np.ndarray  # (n, 2)
+    onset_s: np.ndarray  # (n,) from the start of the trial
+    duration_s: np.ndarray  # (n,) NaN where unknown
+
+
+@dataclass(frozen=True, eq=False)
+class Scanpaths:
+    """A table with the columns of `SCHEMA`, and what is needed to make sense of it. Iterates over trials."""
+
+    fixations: pl.DataFrame
+    units: str = "maze_px"
+    origin: str = "top_left"
+    screen: Screen | None = None
+    device: str = "unknown"
+    detector: Mapping[str, Any] | None = None
+    mazes: Mapping[str, Maze] = field(default_factory=dict)  # by stimulus
+    notes: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        check_choice("units", self.units, UNITS)
+        check_choice("origin", self.origin, ORIGINS)
+
+    @classmethod
+    def from_trials(cls, trials: Iterable[Trial], **about: Any) -> "Scanpaths":
+        trials = list(trials)
+        counts = np.array([len(trial.xy) for trial in trials], int)
+        owner = np.arange(len(trials)).repeat(counts)
+        labels = pl.DataFrame([t[:3] for t in trials], dict(list(SCHEMA.items())[:3]), orient="row")
+        numbers = np.vstack([np.empty((0, 4)), *(np.column_stack(t[3:]) for t in trials)])
+        table = labels[owner].with_columns(
+            pl.Series("index", np.arange(len(owner)) - (counts.cumsum() - counts)[owner]),
+            *pl.DataFrame(numbers, list(SCHEMA)[4:], orient="row").fill_nan(None),
+        )
+        return cls(table, **about)
+
+    @property
+    def subjects(self) -> list[str]:
+        return self.fixations["subject"].unique(maintain_order=True).to_list()
+
+    def filter(self, *conditions: pl.Expr | Any, **equals: Any) -> "Scanpaths":
+        """The fixations that meet Polars conditions, as in `scanpaths.filter(subject="S1")`."""
+        return replace(self, fixations=self.fixations.filter(*conditions, **equals))
+
+    def __iter__(self) -> Iterator[Trial]:
+        numbers = self.fixations.select("x", "y", "onset_s", "duration_s").to_numpy()
+        groups = self.fixations.with_row_index("row").group_by(list(SCHEMA)[:3], maintain_order=True)
+        for subject, trial, stimulus, rows in groups.agg(pl.col("row").sort_by("index")).iter_rows():
+            own = numbers[rows]
+            yield Trial(subject, trial, stimulus, own[:, :2], own[:, 2], own[:, 3])
+
+    def __len__(self) -> int:
+        return self.fixations.n_unique(list(SCHEMA)[:3])
+
+    def __repr__(self) -> str:
+        counts = f"{len(self.fixations):,} fixations in {len(self):,} trials by {len(self.subjects)} subjects"
+        return f"<Scanpaths: {counts}, in {self.units}>"

@@ -1,0 +1,62 @@
+"""Everything about the task that `gym.make` can change."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+from maze_gaze_env.checks import check_choice, check_integer, check_number
+from maze_gaze_env.field import BALL_SPEED
+from maze_gaze_env.files import PathLike
+from maze_gaze_env.fovea import FOVEAS, Fovea, FoveaLike, as_fovea
+from maze_gaze_env.mazes import Maze, MazeGenerator, MazeSet, load_mazes
+from maze_gaze_env.rewards import OBJECTIVES, REWARDS
+
+MAX_SACCADES = 11
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The keyword arguments of `MazeGaze-v0`. docs/environment.md explains each."""
+
+    fovea: Fovea = FOVEAS["paper"]
+    max_saccades: int = MAX_SACCADES
+    objective: str = "exit"
+    reward: str = "dense"
+    ball_speed: float = BALL_SPEED
+    motor_noise: float = 0.0
+    relative_actions: bool = False
+    size: int = 20
+    layers: int | None = None
+    turn_probability: float = 0.4
+    mazes: MazeSet | None = None
+
+    def __post_init__(self) -> None:
+        check_integer("max_saccades", self.max_saccades, 1, 10_000)
+        check_choice("objective", self.objective, OBJECTIVES)
+        check_choice("reward", self.reward, REWARDS)
+        check_number("ball_speed", self.ball_speed, 0, 100_000)
+        check_number("motor_noise", self.motor_noise, 0, 10)
+        if self.mazes is not None and self.mazes.size != self.size:
+            raise ValueError(f"size is {self.size}, but the mazes given have {self.mazes.size} cells a side")
+
+    @classmethod
+    def parse(
+        cls, fovea: FoveaLike = "paper", mazes: Sequence[Maze] | PathLike | None = None, **rest: Any
+    ) -> "Settings":
+        for name in rest:
+            check_choice("setting", name, [field.name for field in fields(cls)])
+        if mazes is not None:
+            rest["mazes"] = load_mazes(mazes) if isinstance(mazes, str | os.PathLike) else MazeSet.of(mazes)
+            rest.setdefault("size", rest["mazes"].size)
+        return cls(as_fovea(fovea), **rest)
+
+    @property
+    def source(self) -> MazeSet | MazeGenerator:
+        """Where episodes get their mazes."""
+        return self.mazes or MazeGenerator(self.size, self.layers, self.turn_probability)
+
+    @property
+    def action_size(self) -> int:
+        """The gaze, and a guess at the ball if the objective scores one."""
+        return 4 if OBJECTIVES[self.objective].ball else 2

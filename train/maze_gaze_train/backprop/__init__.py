@@ -1,0 +1,1 @@
+"""Training gaze networks by backprop through the fovea."""

@@ -1,0 +1,158 @@
+"""The settings of each kind of training. Every field is a flag of `maze-gaze train` and a TOML key."""
+
+from dataclasses import asdict, dataclass, fields, replace
+from importlib import import_module
+from typing import Any, ClassVar, Literal, Self
+
+from maze_gaze_env.checks import check_choice, check_integer, check_number
+from maze_gaze_env.fovea import Fovea, as_fovea
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What all trainers take."""
+
+    TRAINER: ClassVar[str]
+    INCIDENTAL: ClassVar = ("threads", "checkpoint_seconds", "probe", "compile", "device")  # may change on resuming
+
+    name: str
+    fovea: Literal["paper", "released", "none"] = "paper"
+    """The fovea's preset."""
+    tau: float | None = None
+    """Replaces the preset's τ, in pixels."""
+    noise: float | None = None
+    """Replaces the preset's noise, a standard deviation."""
+    size: int = 20
+    """Cells along a maze's side."""
+    seed: int = 0
+    iterations: int = 1000
+    """The budget, in updates."""
+    minutes: float | None = None
+    """The budget in minutes, in place of --iterations. The schedule is fitted to it."""
+    learning_rate: float = 0.003
+    threads: int | None = None
+    """Processor threads. By default, all."""
+    checkpoint_seconds: float = 30
+    probe: int = 64
+    """Mazes on which the curves' scores are taken, ten times in a run. 0 for none."""
+
+    def __post_init__(self) -> None:
+        check_integer("seed", self.seed, 0, 2**32 - 1)
+        check_integer("iterations", self.iterations, 1)
+        check_integer("size", self.size, 8, 128)
+        check_integer("probe", self.probe, 0, 100_000)
+        check_number("learning_rate", self.learning_rate, 0)
+        if self.minutes is not None:
+            check_number("minutes", self.minutes, 0.001)
+        if self.threads is not None:
+            check_integer("threads", self.threads, 1, 4096)
+        self.eye  # noqa: B018  (checks tau and noise)
+
+    @property
+    def eye(self) -> Fovea:
+        changes: dict[str, Any] = {k: v for k in ("tau", "noise") if (v := getattr(self, k)) is not None}
+        return replace(as_fovea(self.fovea), **changes)
+
+    def trainer(self) -> Any:
+        module, name = self.TRAINER.split(":")
+        return getattr(import_module(f"maze_gaze_train.{module}"), name)(self)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def updated(self, settings: dict[str, Any]) -> Self:
+        """A copy with `settings` from a file, which are checked by name and type."""
+        import typeguard
+
+        types = {field.name: field.type for field in fields(self) if field.name != "name"}
+        settings = {key.replace("-", "_"): value for key, value in settings.items()}
+        for key, value in settings.items():
+            check_choice(f"setting for {self.name}", key, types)
+            try:
+                typeguard.check_type(value, types[key])
+            except typeguard.TypeCheckError:
+                expected = getattr(types[key], "__args__", None) or types[key]
+                raise ValueError(f"{key} cannot be {value!r}: expected {expected}") from None
+        return replace(self, **settings)
+
+
+@dataclass(frozen=True)
+class Backprop(Recipe):
+    """Train a gaze network by backprop through the fovea."""
+
+    TRAINER: ClassVar[str] = "backprop.trainer:BackpropTrainer"
+
+    network: Literal["paper", "tracer"] = "paper"
+    objective: Literal["exit", "sim", "hybrid"] = "sim"
+    iterations: int = 12_000
+    batch: int = 16
+    steps: int = 11
+    """The longest unroll."""
+    optimizer: Literal["soap", "adam"] = "soap"
+    decay: bool = True
+    """Warm the learning rate up, hold it, then lower it linearly to zero."""
+    clip: float | None = 1.0
+    """The greatest gradient norm."""
+    squared_share: float = 0.05
+    """The last share of the run, in which the loss is the paper's squared error. Before, it is distance."""
+    curriculum: bool = True
+    """Lengthen episodes with mastery: from the entrance on, or under EXIT from the exit back."""
+    lost: float | None = 5.0
+    """Steps after the guessed ball was this many pixels off count less, until the squared finish."""
+    gaze_gradient: float = 0.3
+    """Scales the gradient that later steps send back through the gaze, until the squared finish."""
+    symmetric: bool = True
+    """Tie the paper network's weights so that turning the maze turns the outputs."""
+    first_noise: float | None = 0.04
+    """Noise starts at this standard deviation, and reaches the fovea's own half way through."""
+    init: str | None = None
+    """A run folder or bundled agent whose weights to start from, with the curriculum done."""
+    device: str = "cpu"
+    """cpu, or cuda. With cuda, also raise --batch."""
+    compile: bool = True
+    """Use torch.compile, if there is a C++ compiler."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_integer("batch", self.batch, 1, 65_536)
+        check_integer("steps", self.steps, 1, 1000)
+        check_number("squared_share", self.squared_share, 0, 1)
+        check_number("gaze_gradient", self.gaze_gradient, 0, 1)
+        for name in ("clip", "lost", "first_noise"):
+            if getattr(self, name) is not None:
+                check_number(name, getattr(self, name), 0)
+
+
+AS_PUBLISHED: dict[str, Any] = {
+    **{"iterations": 500_000, "batch": 16, "steps": 8, "optimizer": "adam", "learning_rate": 0.001},
+    **{"decay": False, "clip": None, "squared_share": 1.0, "curriculum": False, "lost": None},
+    **{"gaze_gradient": 1.0, "symmetric": False, "first_noise": None},
+}
+
+RECIPES: dict[str, Recipe] = {
+    recipe.name: recipe
+    for recipe in [
+        Backprop("exit", objective="exit", gaze_gradient=1.0),
+        Backprop("sim", objective="sim"),
+        Backprop("hybrid", objective="hybrid"),
+        Backprop(
+            "tracer",
+            network="tracer",
+            iterations=1500,
+            learning_rate=0.01,
+            squared_share=0.0,
+            gaze_gradient=1.0,
+            first_noise=None,
+            compile=False,
+        ),
+    ]
+}
+
+
+def recipe_for(name: str, recipe: str = "fast", **settings: Any) -> Recipe:
+    """The default settings for training `name`, or with `recipe="paper"` the published ones."""
+    check_choice("agent to train", name, RECIPES)
+    check_choice("recipe", recipe, ["fast", "paper"])
+    if recipe == "paper" and name not in ("exit", "sim", "hybrid"):
+        raise ValueError(f"the paper's recipe is for exit, sim and hybrid, not {name}")
+    return RECIPES[name].updated((AS_PUBLISHED if recipe == "paper" else {}) | settings)

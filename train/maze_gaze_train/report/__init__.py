@@ -1,0 +1,1 @@
+"""The benchmark as a page, figures and tables."""
