@@ -8,11 +8,11 @@ from maze_gaze_agents.registry import agent_names, load_agent
 
 if TYPE_CHECKING:
     from maze_gaze_agents.fovea import FoveaLayer
-    from maze_gaze_agents.sb3 import from_sb3, to_sb3
+    from maze_gaze_agents.sb3 import from_sb3
 
-__all__ = ["Agent", "FoveaLayer", "agent_names", "from_sb3", "load_agent", "to_sb3"]
+__all__ = ["Agent", "FoveaLayer", "agent_names", "from_sb3", "load_agent"]
 
-_NEED_TORCH = {"FoveaLayer": "fovea", "from_sb3": "sb3", "to_sb3": "sb3"}
+_NEED_TORCH = {"FoveaLayer": "fovea", "from_sb3": "sb3"}
 
 
 def __getattr__(name: str) -> Any:

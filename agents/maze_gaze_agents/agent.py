@@ -1,6 +1,7 @@
 """What every agent offers."""
 
 from collections.abc import Set
+from typing import Any
 
 import numpy as np
 
@@ -35,6 +36,20 @@ class Agent:
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
         """(n, 2) actions for a batched observation. A replay gives each fixation's `duration` in seconds."""
         raise NotImplementedError
+
+    def predict(
+        self, observation: Observation, state: Any = None, episode_start: np.ndarray | None = None, deterministic: bool = False
+    ) -> tuple[np.ndarray, Any]:
+        """Stable-Baselines3's interface, for `evaluate_policy`. A batch's episodes must begin together."""
+        single = observation["image"].ndim == 3
+        obs = {name: value[None] for name, value in observation.items()} if single else observation
+        starting = obs["time"][:, 0] == 0
+        if starting.all():
+            self.reset(len(starting))
+        elif starting.any():
+            raise ValueError("an agent's episodes must all begin at once")
+        action = self.act(obs)
+        return action[0] if single else action, state
 
 
 def is_last_step(obs: Observation, steps_taken: int) -> np.ndarray:

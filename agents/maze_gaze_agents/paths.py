@@ -84,3 +84,10 @@ def mean_position(maps: Tensor) -> Tensor:
 
 def likeliest_position(maps: Tensor) -> Tensor:
     return cell_pixels(maps)[maps.flatten(-2).argmax(-1)]
+
+
+def nearest_hop(maps: Tensor, gaze: Tensor) -> Tensor:
+    """(n,) which of the maps (hops, n, size, size) lies most closely round the gaze. The earliest wins a tie."""
+    closeness = 1 / (1 + (cell_pixels(maps) - gaze[:, None]).square().sum(2) / 8) ** 2
+    overlap = torch.einsum("knc,nc->kn", maps.flatten(2), closeness)
+    return (overlap * 0.998 ** torch.arange(len(maps))[:, None]).argmax(0)

@@ -14,8 +14,9 @@ def save_agent(folder: Path, card: Mapping[str, Any], weights: Mapping[str, Any]
     """`card` needs the agent's `kind` and `fovea`. It is written last, so a folder with a card is whole."""
     from safetensors.torch import save
 
-    with atomic(folder / WEIGHTS, overwrite=True) as draft:
-        draft.write_bytes(save({name: w.detach().cpu().clone().contiguous() for name, w in weights.items()}))
+    if weights:
+        with atomic(folder / WEIGHTS, overwrite=True) as draft:
+            draft.write_bytes(save({name: w.detach().cpu().clone().contiguous() for name, w in weights.items()}))
     write_document(folder / CARD, "agent", VERSION, card, overwrite=True)
 
 

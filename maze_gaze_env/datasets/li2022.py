@@ -45,12 +45,12 @@ def file(name: str) -> Path:
     return home() / name
 
 
-def add(source: PathLike = URL, *, overwrite: bool = False, progress: Callable[[], object] = int) -> Scanpaths:
+def add(source: PathLike = URL, *, overwrite: bool = False, progress: Callable[[int], object] = int) -> Scanpaths:
     """Convert the authors' repository, given as a folder, an archive or a URL, and keep it in `home()`."""
     mazes, traces = {}, {}
     with atomic(home(), overwrite=overwrite) as folder:
         folder.mkdir()
-        for name, content in members(source, _WANTED):
+        for count, (name, content) in enumerate(members(source, _WANTED), 1):
             with reading(name.string):
                 if name["stimulus"]:
                     mazes[int(name["stimulus"])] = _maze(*json.loads(content)[:4])
@@ -58,7 +58,7 @@ def add(source: PathLike = URL, *, overwrite: bool = False, progress: Callable[[
                     traces[int(name["subject"]), int(name["trial"])] = _samples(json.loads(content))
                 else:
                     (folder / f"{name['network']}.pt").write_bytes(content)
-            progress()
+            progress(count)
         if not traces or {trial for _, trial in traces} - set(mazes) or len(list(folder.iterdir())) < 6:
             raise ValueError(f"{source} lacks some of Li et al.'s stimuli, eye traces or saved models")
 

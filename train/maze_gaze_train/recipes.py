@@ -4,6 +4,8 @@ from dataclasses import asdict, dataclass, fields, replace
 from importlib import import_module
 from typing import Any, ClassVar, Literal, Self
 
+from tyro.conf import Suppress
+
 from maze_gaze_env.checks import check_choice, check_integer, check_number
 from maze_gaze_env.fovea import Fovea, as_fovea
 
@@ -15,7 +17,7 @@ class Recipe:
     TRAINER: ClassVar[str]
     INCIDENTAL: ClassVar = ("threads", "checkpoint_seconds", "probe", "compile", "device")  # may change on resuming
 
-    name: str
+    name: Suppress[str]
     fovea: Literal["paper", "released", "none"] = "paper"
     """The fovea's preset."""
     tau: float | None = None
@@ -58,14 +60,14 @@ class Recipe:
         return getattr(import_module(f"maze_gaze_train.{module}"), name)(self)
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
 
     def updated(self, settings: dict[str, Any]) -> Self:
         """A copy with `settings` from a file, which are checked by name and type."""
         import typeguard
 
         types = {field.name: field.type for field in fields(self) if field.name != "name"}
-        settings = {key.replace("-", "_"): value for key, value in settings.items()}
+        settings = {k.replace("-", "_"): tuple(v) if isinstance(v, list) else v for k, v in settings.items()}
         for key, value in settings.items():
             check_choice(f"setting for {self.name}", key, types)
             try:
@@ -99,6 +101,8 @@ class Backprop(Recipe):
     """Lengthen episodes with mastery: from the entrance on, or under EXIT from the exit back."""
     lost: float | None = 5.0
     """Steps after the guessed ball was this many pixels off count less, until the squared finish."""
+    late_exit: float = 0.0
+    """Step t of T counts (t / T) to this power in the distance to the exit, until the squared finish."""
     gaze_gradient: float = 0.3
     """Scales the gradient that later steps send back through the gaze, until the squared finish."""
     symmetric: bool = True
@@ -123,6 +127,82 @@ class Backprop(Recipe):
                 check_number(name, getattr(self, name), 0)
 
 
+@dataclass(frozen=True)
+class Reinforcement(Recipe):
+    """Train a Stable-Baselines3 baseline. An iteration is one episode in each environment."""
+
+    TRAINER: ClassVar[str] = "rl.trainer:ReinforcementTrainer"
+
+    learning_rate: float = 0.001
+    envs: int = 256
+    batch: int = 256
+    epochs: int = 2
+    """How often each step is learnt from, on average."""
+    gamma: float = 0.3
+    entropy: float = 0.02
+    """The weight of the entropy bonus."""
+    miss_penalty: float = 0.5
+    """Paid for a saccade that does not go on along the path. Five cells of progress earn 1."""
+    width: int = 256
+    """Units in a hidden layer."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("envs", "batch", "epochs", "width"):
+            check_integer(name, getattr(self, name), 2 if name in ("batch", "width") else 1, 65_536)
+        check_number("gamma", self.gamma, 0, 1)
+
+
+@dataclass(frozen=True)
+class Fit(Recipe):
+    """Fit an agent to people's fixations outside the test mazes."""
+
+    humans: str = "li2022"
+    """li2022, a scanpath file, or a folder of them."""
+    leave_out: tuple[str, ...] = ()
+    """Subjects not to fit to."""
+    batch: int = 32
+    """Trials in an update."""
+    probe: int = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_integer("batch", self.batch, 1, 65_536)
+
+
+@dataclass(frozen=True)
+class SceneWalkFit(Fit):
+    """Fit the SceneWalk agent to people's fixations outside the test mazes."""
+
+    TRAINER: ClassVar[str] = "fitting.scenewalk:SceneWalkTrainer"
+
+    iterations: int = 250
+    learning_rate: float = 0.05
+    batch: int = 16
+    trials: int = 800
+    """The most trials to use, chosen at random. The model has eight parameters."""
+
+
+@dataclass(frozen=True)
+class HumanlikeFit(Fit):
+    """Fit a generative model of people's scanpaths outside the test mazes."""
+
+    TRAINER: ClassVar[str] = "fitting.humanlike:HumanlikeTrainer"
+
+    iterations: int = 3000
+    backbone: str | None = "tracer"
+    """The frozen network that sees the maze: a bundled name, a run folder, "untrained", or None for blind."""
+    width: int = 64
+    weight_decay: float = 0.05
+    validation: float = 0.1
+    """The share of the mazes that choose when to stop, and are not otherwise learnt from."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_integer("width", self.width, 4, 4096)
+        check_number("validation", self.validation, 0, 0.9)
+
+
 AS_PUBLISHED: dict[str, Any] = {
     **{"iterations": 500_000, "batch": 16, "steps": 8, "optimizer": "adam", "learning_rate": 0.001},
     **{"decay": False, "clip": None, "squared_share": 1.0, "curriculum": False, "lost": None},
@@ -145,6 +225,12 @@ RECIPES: dict[str, Recipe] = {
             first_noise=None,
             compile=False,
         ),
+        Reinforcement("ppo"),
+        Reinforcement("recurrent-ppo"),
+        Reinforcement("sac", envs=64, epochs=4, entropy=0.02),
+        SceneWalkFit("scenewalk"),
+        HumanlikeFit("humanlike"),
+        HumanlikeFit("maze-blind", backbone=None),
     ]
 }
 

@@ -112,7 +112,8 @@ class BackpropTrainer:
             return (weights.gaze * from_exit + weights.ball * from_ball).mean() / 2, last_error
 
         # Distance, softened within a pixel, with the root of the weights that squared errors have.
-        loss = weights.gaze**0.5 * (from_exit + 1).sqrt() + weights.ball**0.5 * (from_ball + 1).sqrt()
+        lateness = (cells / cells[-1])[:, None] ** recipe.late_exit
+        loss = weights.gaze**0.5 * lateness * (from_exit + 1).sqrt() + weights.ball**0.5 * (from_ball + 1).sqrt()
         if weights.ball and recipe.lost:
             lost = torch.cat([torch.zeros_like(from_ball[:1]), from_ball[:-1]]) > recipe.lost**2
             loss = torch.where(lost, _LOST_WEIGHT * loss, loss)

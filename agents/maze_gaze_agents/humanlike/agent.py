@@ -1,0 +1,105 @@
+"""`humanlike` and `maze-blind` as agents."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from maze_gaze_agents.agent import Agent, Observation
+from maze_gaze_agents.humanlike.backbones import Landmarks, backbone_for
+from maze_gaze_agents.humanlike.head import Head, Moment
+from maze_gaze_agents.networks import NETWORKS, GazeNetwork
+from maze_gaze_agents.storage import load_weights
+from maze_gaze_env import Field
+from maze_gaze_env.fovea import as_fovea
+
+
+class HumanlikeModel(nn.Module):
+    def __init__(self, network: GazeNetwork | None, width: int) -> None:
+        super().__init__()
+        self.backbone = backbone_for(network).requires_grad_(False)
+        self.head = Head(self.backbone.landmarks, self.backbone.features, width)
+        self.fovea = network and network.fovea.fovea
+
+
+def moments(fixations: Tensor, durations: Tensor, entrance: Tensor, marks: Landmarks, center: float) -> Moment:
+    """From fixations (n, k, 2) in pixels, standardised log durations (n, k, 1), and the landmarks at each."""
+    n, k, _ = fixations.shape
+    return Moment(
+        gaze=fixations - center,
+        saccade=fixations.diff(dim=1, prepend=entrance[:, None]),
+        entrance=entrance[:, None].expand(n, k, 2) - center,
+        screen=torch.eye(2).expand(n, k, 2, 2),
+        count=torch.arange(float(k)).expand(n, k)[..., None],
+        last_duration=torch.cat([torch.zeros(n, 1, 1), durations[:, :-1]], 1),
+        landmarks=marks._replace(position=marks.position - center),
+    )
+
+
+class HumanlikeAgent(Agent):
+    """Samples a person's scanpath. After `act`, `duration` holds the seconds that the fixation lasted.
+
+    Once it judges that a person would have ended the trial, its gaze stays where it is.
+    """
+
+    def __init__(self, model: HumanlikeModel) -> None:
+        self.model, self.fovea = model, model.fovea
+
+    def reset(self, n: int, seed: int | None = None) -> None:
+        super().reset(n, seed)
+        self.model.backbone.reset(n)
+        self._count, self._hidden, self.stopped = 0, None, np.zeros(n, bool)
+
+    @torch.no_grad()
+    def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
+        head, field, n = self.model.head, Field.of(obs["image"]), len(obs["gaze"])
+        gaze, entrance = (field.to_pixels(torch.tensor(obs[key])) for key in ("gaze", "entrance"))
+        marks = Landmarks(*(x[:, None] for x in self.model.backbone(obs)))
+        if self._count == 0:
+            # No recorded gaze starts exactly on the entrance. Draw this subject's calibration offset instead.
+            offset = head.first_offset[0] + head.first_offset[1] * self._draw("standard_normal", n, 2)
+            gaze = gaze + offset * ((gaze - entrance).abs().sum(1, keepdim=True) < 1e-3)
+            self._last, self._last_duration = entrance, torch.zeros(n, 1, 1)
+        now = moments(gaze[:, None], self._last_duration, entrance, marks, field.center)._replace(
+            saccade=(gaze - self._last)[:, None], count=torch.full((n, 1, 1), float(self._count)), last_duration=self._last_duration
+        )
+        state, self._hidden = head.follow(now, self._hidden)  # type: ignore[assignment]
+
+        mean, spread = head.log_duration
+        if duration is None:
+            timing = head.duration(state)
+            lasted = timing.mean + timing.stddev * self._draw("standard_normal", n, 1, 1)
+        else:
+            lasted = standardised(torch.tensor(duration, dtype=torch.float32), head.log_duration).view(n, 1, 1)
+        self.duration = (mean + spread * lasted).exp().flatten().numpy()
+        self._count, self._last, self._last_duration = self._count + 1, gaze, lasted
+
+        self._mixture, stop = head.predict(state[:, 0], lasted[:, 0], now.gaze[:, 0], Landmarks(*(x[:, 0] for x in now.landmarks)))
+        self._grid = torch.tensor(field.grid - field.center)
+        bump = (self._mixture.log_weight + self._draw("gumbel", *self._mixture.log_weight.shape)).argmax(1)
+        target = (self._mixture.mean + self._mixture.scale * self._draw("logistic", n, 1, 2))[torch.arange(n), bump]
+        self.stopped |= (self._draw("logistic", n) < stop).numpy()
+        return np.where(self.stopped[:, None], obs["gaze"], field.to_action(target + field.center).clamp(-1, 1).numpy())
+
+    def priority(self) -> np.ndarray:
+        return self._mixture.log_map(self._grid).numpy()
+
+    def maps(self) -> dict[str, np.ndarray]:
+        return {"next fixation": np.exp(self.priority())}
+
+    def _draw(self, distribution: str, *shape: int) -> Tensor:
+        return torch.tensor(getattr(self.rng, distribution)(size=shape), dtype=torch.float32)
+
+
+def standardised(seconds: Tensor, log_duration: Tensor) -> Tensor:
+    """Log durations in standard deviations, within ±4, and 0 where unknown."""
+    return ((seconds.log() - log_duration[0]) / log_duration[1]).nan_to_num().clamp(-4, 4)
+
+
+def load(card: dict[str, Any], folder: Path) -> HumanlikeAgent:
+    network = card["network"] and NETWORKS[card["network"]](as_fovea(card["fovea"]), card["size"])
+    model = HumanlikeModel(network, card["width"])
+    load_weights(folder, model)
+    return HumanlikeAgent(model)

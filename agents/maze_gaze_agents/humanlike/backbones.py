@@ -1,0 +1,98 @@
+"""What the head is told about the maze: places that the next fixation may be drawn to."""
+
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from maze_gaze_agents.agent import Observation
+from maze_gaze_agents.networks import GazeNetwork, NetworkAgent, Tracer
+from maze_gaze_agents.paths import cell_pixels, mean_position, nearest_hop, posterior
+from maze_gaze_env import Field
+
+
+class Landmarks(NamedTuple):
+    """The first landmark is where on the path the gaze seems to be."""
+
+    position: Tensor  # (..., landmarks, 2) pixels
+    course: Tensor  # (..., landmarks, 2, 2): where the path is a little before and after, from there
+    traits: Tensor  # (..., landmarks, 2): its uncertainty, and the chance that it is the exit
+    context: Tensor  # (..., features)
+
+
+class Blind(nn.Module):
+    """Never sees the image. Its landmarks are all the gaze, so the head has as many components as with a tracer."""
+
+    landmarks, features = 22, 0
+
+    def reset(self, n: int) -> None:
+        pass
+
+    def forward(self, obs: Observation) -> Landmarks:
+        gaze = Field.of(obs["image"]).to_pixels(torch.tensor(obs["gaze"]))
+        return _bare(gaze[:, None].expand(-1, self.landmarks, -1), gaze[:, :0])
+
+
+class Traced(Blind):
+    """Points along the path that a tracer believes in, counted in cells from the gaze."""
+
+    HOPS = (0, -1000, -8, -5, -3, -2, -1, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 17, 21, 1000)
+
+    def __init__(self, network: Tracer) -> None:
+        super().__init__()
+        self.network = network
+
+    def reset(self, n: int) -> None:
+        self._evidence = torch.zeros(())
+
+    def forward(self, obs: Observation) -> Landmarks:
+        seen, m, entrance = self.network.glimpse(obs)
+        gaze = Field.of(obs["image"]).to_pixels(torch.tensor(obs["gaze"]))
+        self._evidence = self._evidence + self.network.fovea.evidence(seen, m)
+        parts = [self._along(*part) for part in zip(*(x.split(40) for x in (self._evidence, entrance, gaze)), strict=True)]
+        return Landmarks(*map(torch.cat, zip(*parts, strict=True)))
+
+    def _along(self, evidence: Tensor, entrance: Tensor, gaze: Tensor) -> Landmarks:
+        model = self.network.path_model(evidence, entrance)
+        maps = posterior(model, entrance, hops=3 * model.exits.shape[-1])
+        start = (cell_pixels(maps) - entrance[:, None]).abs().sum(2) < 1
+        maps = torch.cat([start.view_as(maps[:1]), maps])
+        mean = mean_position(maps)
+        spread = (maps.flatten(2) @ cell_pixels(maps).square().sum(1) - mean.square().sum(2)).clamp(min=0).sqrt()
+        traits = torch.stack([spread.log1p(), 1 - maps[:, :, 1:-1, 1:-1].sum((2, 3))], 2)
+        traits[0, :, 1] = 0  # the entrance is on the border too
+        hops = nearest_hop(maps, gaze)[:, None] + torch.tensor(self.HOPS)
+
+        def at(values: Tensor, shift: int = 0) -> Tensor:
+            index = (hops.clamp(0, len(maps) - 1) + shift).clamp(0, len(maps) - 1)
+            return values.transpose(0, 1).take_along_dim(index[..., None], 1)
+
+        return Landmarks(at(mean), torch.stack([at(mean, -2), at(mean, 2)], 2) - at(mean)[:, :, None], at(traits), gaze[:, :0])
+
+
+class ReadOut(Blind):
+    """The paper's network: where it would look, and the features that it read that from."""
+
+    features = 64
+
+    def __init__(self, network: GazeNetwork) -> None:
+        super().__init__()
+        self.network, self._agent = network, NetworkAgent(network)
+
+    def reset(self, n: int) -> None:
+        self._agent.reset(n)
+
+    def forward(self, obs: Observation) -> Landmarks:
+        self._agent.act(obs)
+        gaze, features = (torch.cat([getattr(out, part) for out in self._agent.outputs]) for part in ("gaze", "features"))
+        position = super().forward(obs).position.clone()
+        position[:, self.landmarks // 2 :] = Field.of(obs["image"]).clip(gaze)[:, None]
+        return _bare(position, nn.functional.layer_norm(features, (self.features,), eps=1e-12))
+
+
+def backbone_for(network: Any) -> Blind:
+    return Blind() if network is None else Traced(network) if isinstance(network, Tracer) else ReadOut(network)
+
+
+def _bare(position: Tensor, context: Tensor) -> Landmarks:
+    return Landmarks(position, position.new_zeros(*position.shape, 2), torch.zeros_like(position), context)

@@ -1,0 +1,103 @@
+"""SceneWalk in the maze."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.ndimage import gaussian_filter
+
+from maze_gaze_agents.agent import Agent, Observation
+from maze_gaze_agents.belief import Belief
+from maze_gaze_agents.paths import nearest_hop
+from maze_gaze_agents.scenewalk.grid import Grid
+from maze_gaze_agents.scenewalk.model import Maps, SceneWalk
+from maze_gaze_agents.scenewalk.parameters import Parameters, Switches
+from maze_gaze_env import Field, Fovea, Maze, MazeSet
+from maze_gaze_env.datasets import Humans
+from maze_gaze_env.datasets.li2022 import PIXELS_PER_DEGREE
+from maze_gaze_env.fovea import as_fovea
+
+_BEHIND = 0.03  # the saliency of corridor that the gaze has passed, against that still ahead
+_MOST_ON_EXIT = 3.0  # cells' worth
+_BLUR = 1.8  # pixels
+
+MapOf = Callable[[Maze], np.ndarray]  # a (57, 57) saliency map on the field's pixels
+
+
+def field_grid(field: Field) -> Grid:
+    """One cell for each pixel of a priority map, at the scale of Li et al.'s screen."""
+    span = (float(field.grid[0] - 0.5) / PIXELS_PER_DEGREE, float(field.grid[-1] + 0.5) / PIXELS_PER_DEGREE)
+    return Grid(span, span, len(field.grid))
+
+
+class SceneWalkAgent(Agent):
+    """Its saliency is the corridor that, by the glimpses so far, leads on from the entrance beyond the gaze."""
+
+    fovea: Fovea
+
+    def __init__(self, fovea: Fovea, parameters: Parameters, switches: Switches, log_duration: tuple[float, float]) -> None:
+        """`log_duration` is the mean and standard deviation of the log of a fixation's seconds."""
+        self.fovea, self.parameters, self.switches, self.log_duration = fovea, parameters, switches, log_duration
+        self._map_of: MapOf | None = None
+
+    def with_saliency(self, saliency: MapOf | np.ndarray) -> "SceneWalkAgent":
+        """A privileged copy that takes a (57, 57) map, or a function that gives one for a maze."""
+        agent = SceneWalkAgent(self.fovea, self.parameters, self.switches, self.log_duration)
+        agent._map_of = saliency if callable(saliency) else lambda maze: saliency
+        agent.privileged, agent.fitted_on = True, self.fitted_on
+        return agent
+
+    def with_density_of(self, humans: Humans) -> "SceneWalkAgent":
+        """A privileged copy whose saliency is where these people looked. Score it against other people."""
+
+        def density(maze: Maze) -> np.ndarray:
+            fixations = [showing.trial.xy for showing in humans.showings if showing.maze == maze]
+            if not fixations:
+                raise ValueError(f"none of the people given has seen {maze}")
+            return field_grid(Field(maze.size)).density(np.concatenate(fixations) / PIXELS_PER_DEGREE)
+
+        return self.with_saliency(density)
+
+    def reset(self, n: int, seed: int | None = None, mazes: MazeSet | None = None) -> None:
+        super().reset(n, seed)
+        self._belief, self._maps = Belief(self.fovea), None
+        if self._map_of:
+            if mazes is None:
+                raise ValueError("with a saliency of its own, scenewalk is privileged: call reset(n, mazes=...)")
+            self.saliency = np.stack([self._map_of(maze) for maze in mazes])
+
+    def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
+        field = Field.of(obs["image"])
+        model, gaze = SceneWalk(field_grid(field), self.parameters, self.switches), field.to_pixels(obs["gaze"])
+        if not self._map_of:
+            self._belief.observe(obs)
+            self.saliency = corridor_ahead(self._belief)
+        self.duration = self.rng.lognormal(*self.log_duration, len(gaze)) if duration is None else duration
+        self._maps: Maps | None = model.step(self.saliency, gaze / PIXELS_PER_DEGREE, self.duration, self._maps)
+        assert self._maps
+        return field.to_action(model.draw(self._maps, self.rng) * PIXELS_PER_DEGREE).astype(np.float32)
+
+    def priority(self) -> np.ndarray:
+        return np.log(self.maps()["priority"].clip(1e-300))
+
+    def maps(self) -> dict[str, np.ndarray]:
+        assert self._maps, "call act() first"
+        return {name: getattr(self._maps, name).numpy() for name in ("attention", "inhibition", "priority")}
+
+
+def corridor_ahead(belief: Belief) -> np.ndarray:
+    """(n, 57, 57) saliency."""
+    field = belief.field
+    solution = belief.solution(hops=3 * field.size)
+    ahead = torch.arange(len(solution))[:, None] > nearest_hop(solution, belief.gaze) + 1
+    cells = torch.einsum("kn,knyx->nyx", torch.where(ahead, 1, _BEHIND), solution).clamp(max=_MOST_ON_EXIT)
+    pixels, margin = np.zeros((len(cells), len(field.grid), len(field.grid)), np.float32), -int(field.grid[0])
+    pixels[:, margin:-margin:2, margin:-margin:2] = cells.numpy()
+    return gaussian_filter(pixels, _BLUR, axes=(1, 2), mode="constant") + 1e-4
+
+
+def load(card: dict[str, Any], folder: Path) -> SceneWalkAgent:
+    model = Parameters.from_json(card["parameters"]), Switches(**card["switches"])
+    return SceneWalkAgent(as_fovea(card["fovea"]), *model, tuple(card["log_duration"]))

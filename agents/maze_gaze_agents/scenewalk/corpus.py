@@ -1,0 +1,95 @@
+"""Scanpaths on many scenes, each with the saliency map that it is scored under."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from maze_gaze_agents.scenewalk.grid import Grid, can_smooth
+from maze_gaze_agents.scenewalk.model import SceneWalk, check_fixations
+from maze_gaze_env.scanpaths import Trial
+
+_MOST_OUTSIDE = 0.25  # with more fixations off the scene than this, the units or the extent are wrong
+
+
+class _OnDemand(Sequence[np.ndarray]):
+    """Maps are made when asked for and not kept, so memory does not grow with the scanpaths."""
+
+    def __init__(self, make: Callable[[Trial], np.ndarray], trials: list[Trial]) -> None:
+        self.make, self.trials = make, trials
+
+    def __len__(self) -> int:
+        return len(self.trials)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.make(self.trials[index])
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Trials in degrees. Make one with `Corpus.of`."""
+
+    grid: Grid
+    trials: list[Trial]
+    saliency: Callable[[Trial], np.ndarray]
+    skipped: int = 0  # trials with one fixation, or with too few others on their scene to make a density
+
+    @classmethod
+    def of(
+        cls, trials: Iterable[Trial], grid: Grid, saliency: Mapping[str, np.ndarray] | None = None, own_fixations: bool = False
+    ) -> "Corpus":
+        """Without maps by stimulus in `saliency`, each trial gets the density of other subjects' fixations.
+
+        A scene that one subject alone has seen uses their other trials. `own_fixations` leaves nothing out,
+        which flatters the model.
+        """
+        trials = list(trials)
+        xy = np.concatenate([trial.xy for trial in trials])
+        check_fixations(xy, np.concatenate([trial.duration_s for trial in trials]))
+        if (outside := 1 - grid.contains(xy).mean()) > _MOST_OUTSIDE:
+            raise ValueError(f"{outside:.0%} of the fixations are outside the scene: check the units and the extent")
+        by_stimulus = defaultdict(list)
+        for trial in trials:
+            by_stimulus[trial.stimulus].append(trial)
+
+        def evidence(trial: Trial) -> np.ndarray:
+            viewers = by_stimulus[trial.stimulus]
+            others = [t for t in viewers if own_fixations or t.subject != trial.subject]
+            return np.vstack([np.empty((0, 2)), *(t.xy for t in others or [t for t in viewers if t is not trial])])
+
+        if saliency is not None and (lacking := set(by_stimulus) - set(saliency)):
+            raise ValueError(f"there is no saliency map for the stimulus {min(lacking)!r}")
+        usable = [t for t in trials if len(t.xy) > 1 and (saliency or can_smooth(grid.to_cells(evidence(t))))]
+        if not usable:
+            raise ValueError("no scanpath can be scored: each needs two fixations, and others' fixations on its scene")
+        return cls(grid, usable, lambda t: saliency[t.stimulus] if saliency else grid.density(evidence(t)), len(trials) - len(usable))
+
+    def where(self, keep: Callable[[Trial], bool]) -> "Corpus":
+        """Some of the trials, under the same maps."""
+        return replace(self, trials=[trial for trial in self.trials if keep(trial)])
+
+    @property
+    def arguments(self) -> tuple[Sequence[np.ndarray], list[np.ndarray], list[np.ndarray]]:
+        """Saliencies, scanpaths and durations, for `SceneWalk.log_likelihoods`."""
+        return _OnDemand(self.saliency, self.trials), [t.xy for t in self.trials], [t.duration_s for t in self.trials]
+
+    def score(self, model: SceneWalk) -> tuple[list[np.ndarray], list[np.ndarray]]:
+        """Each trial's log₂ P of its fixations after the first: under the model, and under the saliency alone.
+
+        The saliency is mixed with as much of a uniform map as suits it best, so that a stray fixation, which it
+        would call impossible, does not pass for the model's merit.
+        """
+        alone = []
+        for trial in self.trials:
+            scene, (columns, rows) = np.asarray(self.saliency(trial), float), self.grid.to_cells(trial.xy[1:]).T
+            alone.append(scene[rows, columns] / scene.sum())
+        bits = model.log_likelihoods(*self.arguments)
+
+        def mixed(p: np.ndarray, zeta: float) -> np.ndarray:
+            return np.log2((1 - zeta) * p + zeta / self.grid.size**2)
+
+        everything = np.concatenate(alone)
+        zeta = max(np.geomspace(1e-6, 1, 25), key=lambda zeta: mixed(everything, zeta).sum())
+        return bits, [mixed(p, zeta) for p in alone]

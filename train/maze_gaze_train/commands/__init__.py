@@ -1,0 +1,24 @@
+"""One module for each subcommand. A function's signature and docstring are its flags and its help."""
+
+import itertools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import tyro
+
+from maze_gaze_env.files import refuse_existing
+
+
+def parse(name: str, function: Callable[..., Any], argv: list[str], **options: Any) -> Any:
+    """Call `function` with `argv` as its arguments."""
+    return tyro.cli(function, prog=f"maze-gaze {name}", args=argv, **options)
+
+
+def output_folder(asked: Path | None, default: str) -> Path:
+    """The folder asked for, which must be new or empty; or else the first free one of `default`, `default-2`, ..."""
+    if asked is not None:
+        refuse_existing(asked)
+        return asked
+    names = itertools.chain([default], (f"{default}-{i}" for i in itertools.count(2)))
+    return next(Path(name) for name in names if not Path(name).exists())

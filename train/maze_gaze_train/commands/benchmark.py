@@ -1,0 +1,62 @@
+"""`maze-gaze benchmark`"""
+
+from pathlib import Path
+from typing import Literal
+
+from maze_gaze_train.commands import output_folder, parse
+
+
+def run(
+    agents: tuple[str, ...] = ("tracer", "sim", "hybrid", "exit", "random"),
+    fovea: Literal["paper", "released", "none"] | None = None,
+    humans: str | None = None,
+    out: Path | None = None,
+    mazes: Path | None = None,
+    test_only: bool = False,
+    runs: int | None = None,
+    metrics: tuple[str, ...] = (),
+    seed: int = 0,
+) -> int:
+    """Score agents on the task and against people. Prints a table, and writes report.html and results.json.
+
+    Args:
+        agents: Bundled names, run folders or my_module:make_agent. "all" is every bundled agent.
+        fovea: By default, the one that all the agents were trained for.
+        humans: li2022, a scanpath file, or a folder of them. Without it, only the task is scored.
+        out: A new folder. By default results, then results-2 and so on.
+        mazes: A maze file, in place of the benchmark set or to keep to some of people's mazes.
+        test_only: Keep to the test mazes, as happens anyway if an agent was fitted to people.
+        runs: Episodes on each maze. By default, about 1,000 in all.
+        metrics: More columns: dtw, frechet, multimatch, quadrilateral_area.
+        seed: For the noise, the agents and the bootstrap.
+    """
+    from maze_gaze_agents import agent_names
+    from maze_gaze_env import load_mazes
+    from maze_gaze_env.datasets import li2022
+    from maze_gaze_train.benchmarking import benchmark
+    from maze_gaze_train.console import console
+
+    folder = output_folder(out, "results")
+    with_authors = li2022.is_added() and fovea != "paper"
+    bundled = [name for name in agent_names() if with_authors or not name.startswith("li2022-")]
+    results = benchmark(
+        [name for asked in agents for name in (bundled if asked == "all" else [asked])],
+        humans=humans,
+        fovea=fovea,
+        mazes=mazes and load_mazes(mazes),
+        test_only=test_only,
+        runs=runs,
+        metrics=metrics,
+        seed=seed,
+        progress=True,
+    )
+    console.print(results.table(), soft_wrap=False)
+    console.print(f"Report: {results.save(folder) / 'report.html'}")
+    if humans is None:
+        first = "" if li2022.is_added() else "run `maze-gaze data add li2022`, then "
+        console.print(f"To compare with people, {first}add `--humans li2022`.")
+    return int(all(row.error for row in results.agents.values()))
+
+
+def main(argv: list[str]) -> int:
+    return int(parse("benchmark", run, argv))

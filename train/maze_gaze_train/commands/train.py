@@ -1,0 +1,47 @@
+"""`maze-gaze train`"""
+
+import argparse
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from maze_gaze_train.commands import parse
+from maze_gaze_train.recipes import RECIPES, recipe_for
+
+
+def main(argv: list[str]) -> None:
+    # The name, the recipe and the file choose the defaults of all the other flags, so they are read first.
+    parser = argparse.ArgumentParser(
+        "maze-gaze train",
+        description="Train an agent, or fit one to people. The same command resumes an unfinished run.",
+        epilog="`maze-gaze train NAME --help` lists that agent's settings.",
+        add_help=not argv or argv[0] not in RECIPES,
+        allow_abbrev=False,
+    )
+    parser.add_argument("name", metavar="NAME", help=", ".join(RECIPES))
+    parser.add_argument("--recipe", choices=["fast", "paper"], help="paper: exactly as published (default: fast)")
+    parser.add_argument("--config", type=Path, metavar="FILE.toml", help="settings as TOML keys; flags win")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="the run folder (default: runs/NAME-FOVEA-SEED)")
+    first, rest = parser.parse_known_args(argv)
+    settings = read_toml(first.config) if first.config else {}
+    default = recipe_for(first.name, **settings | ({"recipe": first.recipe} if first.recipe else {}))
+    description = f"{type(default).__doc__} Also takes --recipe, --config and --out: see `maze-gaze train --help`."
+    recipe = parse(f"train {first.name}", type(default), rest, default=default, description=description)
+
+    from maze_gaze_train.console import console
+    from maze_gaze_train.runs import train
+
+    folder = first.out or Path("runs", f"{recipe.name}-{recipe.fovea}-{recipe.seed}")
+    try:
+        train(recipe, folder)
+    except KeyboardInterrupt:
+        console.print("The same command resumes from the last checkpoint.")
+        raise
+    console.print(f"Trained. Next: maze-gaze benchmark --agents {folder}")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise ValueError(f"{path} is not valid TOML: {error}") from None

@@ -1,0 +1,149 @@
+"""Fit `humanlike`'s head by maximum likelihood, on what its frozen backbone makes of each person's glimpses."""
+
+import copy
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from maze_gaze_agents import load_agent
+from maze_gaze_agents.humanlike.agent import HumanlikeAgent, HumanlikeModel, moments, standardised
+from maze_gaze_agents.humanlike.backbones import Landmarks
+from maze_gaze_agents.networks import NETWORKS, GazeNetwork, PaperNetwork
+from maze_gaze_env import Field
+from maze_gaze_env.datasets.humans import Showing
+from maze_gaze_train.fitting import log_duration, people_for
+from maze_gaze_train.recipes import HumanlikeFit
+from maze_gaze_train.rollout import Step, replay
+
+_VALIDATE_EVERY = 100  # iterations
+_TURNS = torch.tensor([[[0, x], [y, 0]] if swap else [[x, 0], [0, y]] for swap in (0, 1) for x in (1, -1) for y in (1, -1)]).float()
+
+
+class HumanlikeTrainer:
+    def __init__(self, recipe: HumanlikeFit) -> None:
+        humans, self.card = people_for(recipe)
+        self.recipe, self.glimpses, self.field = recipe, 0, Field(humans.mazes[0].size)
+        self.network = _backbone(recipe, self.field.size)
+        self.model = HumanlikeModel(self.network, recipe.width)
+        head, showings = self.model.head, humans.showings
+        offsets = np.array([showing.trial.xy[0] - showing.maze.entrance for showing in showings])
+        middle = np.median(offsets, axis=0)
+        head.first_offset[:] = torch.tensor(np.array([middle, 1.48 * np.median(abs(offsets - middle), axis=0)]))
+        if timing := log_duration(humans):
+            head.log_duration[:] = torch.tensor(timing)
+
+        self.fixations = [self.field.clip(torch.tensor(s.trial.xy, dtype=torch.float32)) for s in showings]
+        self.seconds = [torch.tensor(s.trial.duration_s, dtype=torch.float32) for s in showings]
+        self.entrances = torch.tensor(np.array([s.maze.entrance for s in showings]), dtype=torch.float32)
+        self.landmarks = self._landmarks(showings)
+        held_out = set(sorted(humans.mazes, key=lambda maze: maze.digest)[: int(recipe.validation * len(humans.mazes))])
+        is_held_out = np.array([showing.maze in held_out for showing in showings])
+        self.training, self.validation = np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out)
+
+        self.optimizer = torch.optim.AdamW(head.parameters(), weight_decay=recipe.weight_decay, fused=True)
+        self.best, self.scores = copy.deepcopy(self.model), {"bits": 0.0}
+
+    def step(self, iteration: int, progress: float) -> None:
+        rng = np.random.default_rng([self.recipe.seed, iteration])
+        rows = rng.choice(self.training, self.recipe.batch)
+        # A maze turned or mirrored is a new example, since the head is also told which way the screen lies.
+        # The paper's network has features that cannot be turned.
+        turns = _TURNS[rng.integers(1 if isinstance(self.network, PaperNetwork) else 8, size=len(rows))]
+        loss, bits = self._loss(rows, turns)
+        self.optimizer.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(self.model.head.parameters(), 1.0)
+        self.optimizer.param_groups[0]["lr"] = self.recipe.learning_rate * min((iteration + 1) / 50, 1 - progress)
+        self.optimizer.step()
+        self.scores["bits"] += (bits - self.scores["bits"]) / min(iteration + 1, 50)
+        self.glimpses += sum(len(self.fixations[i]) for i in rows)
+        if not len(self.validation):
+            self.best = self.model
+        elif iteration == 0 or (iteration + 1) % _VALIDATE_EVERY == 0 or iteration + 1 == self.recipe.iterations:
+            with torch.no_grad():
+                bits = self._loss(self.validation, _TURNS[[0] * len(self.validation)])[1]
+            if bits > self.scores.get("best_validation_bits", -math.inf):
+                self.scores["best_validation_bits"] = bits
+                self.best.load_state_dict(self.model.state_dict())
+
+    def _loss(self, rows: np.ndarray, turns: Tensor) -> tuple[Tensor, float]:
+        """The negative log-likelihood of places, durations and endings, per fixation; and the places' bits."""
+        head, cells = self.model.head, len(self.field.grid) ** 2
+        xy, seconds = (pad_sequence([own[i] for i in rows], batch_first=True) for own in (self.fixations, self.seconds))
+        marks = Landmarks(*(pad_sequence(list(part), batch_first=True) for part in zip(*(self.landmarks[i] for i in rows), strict=True)))
+        left = torch.tensor([len(self.fixations[i]) - 1 for i in rows])[:, None] - torch.arange(xy.shape[1])
+        durations, real = standardised(seconds, head.log_duration)[..., None], left >= 0
+        now = moments(xy, durations, self.entrances[rows], marks, self.field.center).turned(turns)
+
+        state, goes_on = head.follow(now)[0][real], left[real] > 0
+        mixture, stop = head.predict(state, durations[real], now.gaze[real], Landmarks(*(x[real] for x in now.landmarks)))
+        places = mixture.log_probability(now.gaze.roll(-1, 1)[real], cells)[goes_on]
+        timing = head.duration(state).log_prob(durations[real])[seconds[real] > 0]
+        endings = torch.nn.functional.logsigmoid(torch.where(goes_on, -stop, stop))
+        loss = -(places.sum() + 0.3 * timing.sum() + endings.sum()) / len(state)
+        return loss, places.mean().item() / math.log(2) + math.log2(cells)
+
+    def _landmarks(self, showings: list[Showing]) -> list[Landmarks]:
+        """What the backbone makes of each trial, at every fixation."""
+        backbone, shapes = self.model.backbone, list[torch.Size]()
+
+        class Watcher:
+            def reset(self, n: int, seed: int) -> None:
+                backbone.reset(n)
+
+            def act(self, obs: dict[str, np.ndarray]) -> np.ndarray:
+                return obs["gaze"]
+
+        def read(step: Step, _: np.ndarray) -> np.ndarray:
+            marks = backbone(step.obs)
+            shapes[:] = [part.shape[1:] for part in marks]
+            return torch.cat([part.flatten(1) for part in marks], 1).numpy()
+
+        # A replay stops short of the last fixation, so each trial gets one more.
+        again = [np.r_[: len(showing.trial.xy), -1] for showing in showings]
+        longer = [
+            replace(s, trial=s.trial._replace(xy=s.trial.xy[i], duration_s=s.trial.duration_s[i]))
+            for s, i in zip(showings, again, strict=True)
+        ]
+        rows = replay(Watcher(), longer, self.recipe.eye, read, self.recipe.seed)
+        parts = (torch.tensor(own).split([shape.numel() for shape in shapes], 1) for own in rows)
+        return [Landmarks(*(x.reshape(len(x), *shape) for x, shape in zip(own, shapes, strict=True))) for own in parts]
+
+    def figures(self) -> dict[str, float]:
+        return dict(self.scores)
+
+    def state_dict(self) -> dict[str, Any]:
+        parts = {"model": self.model, "best": self.best, "optimizer": self.optimizer}
+        return {name: part.state_dict() for name, part in parts.items()} | {"scores": self.scores}  # type: ignore[attr-defined]
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.model.load_state_dict(state["model"])
+        self.best.load_state_dict(state["best"])
+        self.optimizer.load_state_dict(state["optimizer"])
+        self.scores = state["scores"]
+
+    def agent(self) -> HumanlikeAgent:
+        return HumanlikeAgent(self.best)
+
+    def export(self) -> tuple[dict[str, Any], Mapping[str, Tensor]]:
+        network = next((name for name, kind in NETWORKS.items() if isinstance(self.network, kind)), None)
+        card = {"kind": "humanlike", "network": network, "width": self.recipe.width, "size": self.field.size}
+        card |= {"fovea": self.model.fovea and self.model.fovea.to_json(), "scores": self.scores}  # type: ignore[dict-item]
+        return card | self.card, self.best.state_dict()
+
+
+def _backbone(recipe: HumanlikeFit, size: int) -> GazeNetwork | None:
+    if recipe.backbone in (None, "untrained"):
+        return PaperNetwork(recipe.eye, size) if recipe.backbone else None
+    network = getattr(load_agent(str(recipe.backbone), recipe.eye), "network", None)
+    if not isinstance(network, GazeNetwork):
+        raise ValueError(f"the backbone {recipe.backbone} is not a gaze network")
+    if network.fovea.fovea != recipe.eye:
+        raise ValueError(f"the backbone {recipe.backbone} was trained for the {network.fovea.fovea} fovea, not {recipe.eye}")
+    return network

@@ -1,0 +1,1 @@
+"""Training the Stable-Baselines3 baselines."""
