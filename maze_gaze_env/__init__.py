@@ -1,5 +1,6 @@
 """The maze task and its records. Importing this package registers `MazeGaze-v0`."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +25,8 @@ __all__ = [
     "read_scanpaths",
     "save_mazes",
 ]
+
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 
 # No max_episode_steps: TimeLimit would call the last step truncated, and learners would bootstrap from it.
 gymnasium.register(

@@ -101,9 +101,7 @@ class Dynamics:
         gaze, seen = hidden[0], np.empty((n, 1, field.side, field.side), np.float32)
         kernels.log_mask(gaze, fovea.tau or math.inf, seen)
         np.exp(seen, seen)  # NumPy's exp is vectorised, and numba's is not
-        kernels.see(
-            self.mazes.images, self._keys, self.steps, fovea.noise, self._quantum, fovea.clear_center, seen
-        )
+        kernels.see(self.mazes.images, self._keys, self.steps, fovea.noise, self._quantum, fovea.clear_center, seen)
         observation = {"image": seen, "gaze": observed[0], "entrance": observed[1], "time": time}
         return observation, {"gaze": gaze, "ball": hidden[1], "exit": hidden[2], "is_success": on_exit}
 

@@ -38,7 +38,11 @@ class Agent:
         raise NotImplementedError
 
     def predict(
-        self, observation: Observation, state: Any = None, episode_start: np.ndarray | None = None, deterministic: bool = False
+        self,
+        observation: Observation,
+        state: Any = None,
+        episode_start: np.ndarray | None = None,
+        deterministic: bool = False,
     ) -> tuple[np.ndarray, Any]:
         """Stable-Baselines3's interface, for `evaluate_policy`. A batch's episodes must begin together."""
         single = observation["image"].ndim == 3

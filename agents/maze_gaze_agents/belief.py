@@ -51,7 +51,9 @@ def _path_model(evidence: Tensor, exits: Tensor) -> PathModel:
     ahead = torch.stack([odds[:, 1::2, 2::2], odds[:, 2::2, 1::2], odds[:, 1::2, :-1:2], odds[:, :-1:2, 1::2]], 1)
     rival = DEAD_END + STRAIGHT * ahead + (1 - DEAD_END - STRAIGHT) / 2 * (ahead.roll(1, 1) + ahead.roll(-1, 1))
     rival = functional.pad(rival[..., 1:-1, 1:-1], (2, 2, 2, 2), value=1)  # every corridor ends at the border
-    entered = torch.stack([rival[:, 0, 1:-1, 2:], rival[:, 1, 2:, 1:-1], rival[:, 2, 1:-1, :-2], rival[:, 3, :-2, 1:-1]], 1)
+    entered = torch.stack(
+        [rival[:, 0, 1:-1, 2:], rival[:, 1, 2:, 1:-1], rival[:, 2, 1:-1, :-2], rival[:, 3, :-2, 1:-1]], 1
+    )
     return PathModel(_turns(), torch.tensor([0.0, 1, 0]), ahead / entered, exits)
 
 

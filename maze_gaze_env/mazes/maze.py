@@ -94,8 +94,8 @@ class MazeSet(Sequence[Maze]):
     def replace(self, rows: np.ndarray, new: "MazeSet") -> "MazeSet":
         """A copy with the mazes of `new` in `rows`."""
         along = np.arange(max(self.paths.shape[1], new.paths.shape[1]))
-        images, paths, lengths = self.images.copy(), self.paths.take(along, 1, mode="clip"), self.lengths.copy()
-        images[rows], paths[rows], lengths[rows] = new.images, new.paths.take(along, 1, mode="clip"), new.lengths
+        images, paths, lengths = (self.images.copy(), self.paths.take(along, 1, mode="clip"), self.lengths.copy())
+        images[rows], paths[rows], lengths[rows] = (new.images, new.paths.take(along, 1, mode="clip"), new.lengths)
         return MazeSet(images, paths, lengths)
 
     def __eq__(self, other: object) -> bool:

@@ -110,9 +110,7 @@ class Detector:
         return speed
 
 
-def fixations_in(
-    trace: Trace, still: np.ndarray, min_ms: float = 100.0, tracked: np.ndarray | None = None
-) -> Trial:
+def fixations_in(trace: Trace, still: np.ndarray, min_ms: float = 100.0, tracked: np.ndarray | None = None) -> Trial:
     """Each long enough run of `still` samples, at its mean position."""
     gaze = _cyclopean(trace.eyes, np.isfinite(trace.eyes).all(2) if tracked is None else tracked)
     runs = trace.runs(still & np.isfinite(gaze).all(1))

@@ -137,7 +137,11 @@ def _fixations(table: Table, time_unit: str | None) -> pl.DataFrame:
         return rows.with_columns(index=pl.col("onset_s") if timed else table.cells["line"])
     placed = rows["x"].is_not_null()
     table.refuse("index", placed & rows["index"].is_null(), "is empty")
-    table.refuse("index", placed & ~rows.select(pl.struct(*_TRIAL, "index").is_first_distinct()).to_series(), "is repeated in its trial")
+    table.refuse(
+        "index",
+        placed & ~rows.select(pl.struct(*_TRIAL, "index").is_first_distinct()).to_series(),
+        "is repeated in its trial",
+    )
     return rows
 
 

@@ -140,11 +140,7 @@ def _read_text(path: Path, names: Names, required: Sequence[str]) -> tuple[list[
     body = _SEPARATORS[separator] * len(header) + "\n" + "".join(content.split("\n", above + 1)[above + 1 :])
     try:
         rows = pl.read_csv(
-            body.encode(),
-            has_header=False,
-            separator=_SEPARATORS[separator],
-            schema=schema,
-            truncate_ragged_lines=True,
+            body.encode(), has_header=False, separator=_SEPARATORS[separator], schema=schema, truncate_ragged_lines=True
         )
     except pl.exceptions.PolarsError as error:
         raise ValueError(f"{path} is not a readable table: {str(error).splitlines()[0]}") from None

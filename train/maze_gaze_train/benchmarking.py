@@ -53,7 +53,11 @@ def benchmark(
     - `metrics`: more columns, from `maze_gaze_env.scanpaths.metrics.METRICS`.
     - `references`: add rows for people and baselines.
     """
-    given = dict(agents) if isinstance(agents, Mapping) else {str(a): a for a in ([agents] if isinstance(agents, str) else agents)}
+    given = (
+        dict(agents)
+        if isinstance(agents, Mapping)
+        else {str(a): a for a in ([agents] if isinstance(agents, str) else agents)}
+    )
     if not given:
         raise ValueError("name at least one agent")
     check_integer("seed", seed, 0)
@@ -138,7 +142,14 @@ def _failed(error: Exception) -> Row:
 
 class _Scorer:
     def __init__(
-        self, mazes: MazeSet, everyone: Humans | None, people: Humans | None, fovea: Fovea, runs: int, metrics: list[str], seed: int
+        self,
+        mazes: MazeSet,
+        everyone: Humans | None,
+        people: Humans | None,
+        fovea: Fovea,
+        runs: int,
+        metrics: list[str],
+        seed: int,
     ) -> None:
         self.mazes, self.fovea, self.runs, self.seed = mazes, fovea, runs, seed
         self.each = [maze for maze in mazes for _ in range(runs)]

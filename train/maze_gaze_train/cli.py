@@ -17,7 +17,15 @@ COMMANDS = {
     "import": ("import_", "turn eye-tracker files into scanpaths"),
     "scenewalk": ("scenewalk", "score, fit or simulate the SceneWalk model on any scenes"),
 }
-AGENTS_EXTRA = {"torch", "stable_baselines3", "sb3_contrib", "safetensors", "pytorch_optimizer", "submitit", "tensorboard"}
+AGENTS_EXTRA = {
+    "torch",
+    "stable_baselines3",
+    "sb3_contrib",
+    "safetensors",
+    "pytorch_optimizer",
+    "submitit",
+    "tensorboard",
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -18,5 +18,13 @@ class _Words(ProgressColumn):
 
 def progress_bar(quiet: bool = False) -> Progress:
     """A bar with the time left, on standard error. A task's `note` field is shown after it."""
-    columns = _Words(), BarColumn(20), TaskProgressColumn(), TimeRemainingColumn(elapsed_when_finished=True), _Words("note")
-    return Progress(*columns, console=Console(stderr=True), disable=quiet, refresh_per_second=2, speed_estimate_period=120)
+    columns = (
+        _Words(),
+        BarColumn(20),
+        TaskProgressColumn(),
+        TimeRemainingColumn(elapsed_when_finished=True),
+        _Words("note"),
+    )
+    return Progress(
+        *columns, console=Console(stderr=True), disable=quiet, refresh_per_second=2, speed_estimate_period=120
+    )

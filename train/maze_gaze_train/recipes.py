@@ -1,6 +1,6 @@
 """The settings of each kind of training. Every field is a flag of `maze-gaze train` and a TOML key."""
 
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, replace
 from importlib import import_module
 from typing import Any, ClassVar, Literal, Self
 
@@ -8,6 +8,7 @@ from tyro.conf import Suppress
 
 from maze_gaze_env.checks import check_choice, check_integer, check_number
 from maze_gaze_env.fovea import Fovea, as_fovea
+from maze_gaze_train.toml_settings import updated
 
 
 @dataclass(frozen=True)
@@ -63,19 +64,7 @@ class Recipe:
         return {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
 
     def updated(self, settings: dict[str, Any]) -> Self:
-        """A copy with `settings` from a file, which are checked by name and type."""
-        import typeguard
-
-        types = {field.name: field.type for field in fields(self) if field.name != "name"}
-        settings = {k.replace("-", "_"): tuple(v) if isinstance(v, list) else v for k, v in settings.items()}
-        for key, value in settings.items():
-            check_choice(f"setting for {self.name}", key, types)
-            try:
-                typeguard.check_type(value, types[key])
-            except typeguard.TypeCheckError:
-                expected = getattr(types[key], "__args__", None) or types[key]
-                raise ValueError(f"{key} cannot be {value!r}: expected {expected}") from None
-        return replace(self, **settings)
+        return updated(self, settings, f"setting for {self.name}")
 
 
 @dataclass(frozen=True)
@@ -235,7 +224,7 @@ RECIPES: dict[str, Recipe] = {
 }
 
 
-def recipe_for(name: str, recipe: str = "fast", **settings: Any) -> Recipe:
+def recipe_for(name: str, /, recipe: str = "fast", **settings: Any) -> Recipe:
     """The default settings for training `name`, or with `recipe="paper"` the published ones."""
     check_choice("agent to train", name, RECIPES)
     check_choice("recipe", recipe, ["fast", "paper"])

@@ -44,7 +44,12 @@ class Results(dict[str, Any]):
     """The content of `results.json`, in which `["agents"][name][score]` is `{"mean", "low", "high"}`."""
 
     def __init__(
-        self, about: dict[str, Any], agents: dict[str, Row], references: dict[str, Row], mazes: MazeSet, people: Humans | None
+        self,
+        about: dict[str, Any],
+        agents: dict[str, Row],
+        references: dict[str, Row],
+        mazes: MazeSet,
+        people: Humans | None,
     ) -> None:
         self.agents = dict(sorted(agents.items(), key=lambda item: _rank(item[1])))
         self.references, self.mazes, self.people = references, mazes, people
@@ -62,14 +67,21 @@ class Results(dict[str, Any]):
     def table(self) -> Table:
         """Means, best first, for `rich.print`."""
         failed = [f"{name} failed: {row.error}" for name, row in self.rows if row.error]
-        table = Table(title=Text(self.summary), caption=Text("\n".join(self.footnotes + failed)), box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1))
+        table = Table(
+            title=Text(self.summary),
+            caption=Text("\n".join(self.footnotes + failed)),
+            box=box.SIMPLE_HEAD,
+            padding=(0, 0, 0, 1),
+        )
         table.title_justify = table.caption_justify = "left"
         table.add_column("", overflow="fold")
         for column in self.columns.values():
             table.add_column(column.heading + "↓↑"[column.higher_is_better], justify="right", no_wrap=True)
         for rows in (self.agents, self.references):
             for name, row in rows.items():
-                means = [f"{row.scores[s].mean:z.{c.digits}f}" if s in row.scores else "" for s, c in self.columns.items()]
+                means = [
+                    f"{row.scores[s].mean:z.{c.digits}f}" if s in row.scores else "" for s, c in self.columns.items()
+                ]
                 table.add_row(Text(f"{name} {'(failed)' if row.error else row.symbols}"), *means)
             table.add_section()
         return table
@@ -97,7 +109,9 @@ class Results(dict[str, Any]):
             for i, row in enumerate(agents.values(), first):
                 matrix[i, :first] = matrix[:first, i] = row.by_subject.get(metric, [])
             for (i, a), (j, b) in itertools.combinations_with_replacement(enumerate(agents.values(), first), 2):
-                matrix[i, j] = matrix[j, i] = METRICS[metric]([r[0] for r in a.runs[:50]], [r[1] for r in b.runs[:50]]).mean()
+                matrix[i, j] = matrix[j, i] = METRICS[metric](
+                    [r[0] for r in a.runs[:50]], [r[1] for r in b.runs[:50]]
+                ).mean()
             matrices[metric] = matrix
         return [*subjects, *agents], matrices
 

@@ -89,11 +89,7 @@ def rollout(agent: Any, mazes: Sequence[Maze], fovea: Fovea, seed: int = 0) -> E
 
 
 def replay(
-    agent: Any,
-    showings: Sequence[Showing],
-    fovea: Fovea,
-    read: Callable[[Step, np.ndarray], np.ndarray],
-    seed: int = 0,
+    agent: Any, showings: Sequence[Showing], fovea: Fovea, read: Callable[[Step, np.ndarray], np.ndarray], seed: int = 0
 ) -> list[np.ndarray]:
     """Lead the agent through people's fixations. Before each saccade, call `read(step, next fixations)`.
 

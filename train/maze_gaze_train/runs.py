@@ -141,7 +141,9 @@ def _probe(recipe: Recipe, trainer: Trainer, at: _Position, board: SummaryWriter
     scores = {name: float(values.mean()) for name, values in episodes.task_scores().items()}
     for name, value in scores.items():
         board.add_scalar(f"probe/{name}", value, at.iteration)
-    board.add_figure("scanpaths", scanpath_figure(list(mazes[:4]), {recipe.name: list(episodes.gaze[:4])}), at.iteration, close=False)
+    board.add_figure(
+        "scanpaths", scanpath_figure(list(mazes[:4]), {recipe.name: list(episodes.gaze[:4])}), at.iteration, close=False
+    )
     return {"iteration": at.iteration, "glimpses": trainer.glimpses, "minutes": at.seconds / 60, **scores}
 
 

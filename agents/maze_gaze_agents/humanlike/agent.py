@@ -63,7 +63,9 @@ class HumanlikeAgent(Agent):
             gaze = gaze + offset * ((gaze - entrance).abs().sum(1, keepdim=True) < 1e-3)
             self._last, self._last_duration = entrance, torch.zeros(n, 1, 1)
         now = moments(gaze[:, None], self._last_duration, entrance, marks, field.center)._replace(
-            saccade=(gaze - self._last)[:, None], count=torch.full((n, 1, 1), float(self._count)), last_duration=self._last_duration
+            saccade=(gaze - self._last)[:, None],
+            count=torch.full((n, 1, 1), float(self._count)),
+            last_duration=self._last_duration,
         )
         state, self._hidden = head.follow(now, self._hidden)  # type: ignore[assignment]
 
@@ -76,7 +78,9 @@ class HumanlikeAgent(Agent):
         self.duration = (mean + spread * lasted).exp().flatten().numpy()
         self._count, self._last, self._last_duration = self._count + 1, gaze, lasted
 
-        self._mixture, stop = head.predict(state[:, 0], lasted[:, 0], now.gaze[:, 0], Landmarks(*(x[:, 0] for x in now.landmarks)))
+        self._mixture, stop = head.predict(
+            state[:, 0], lasted[:, 0], now.gaze[:, 0], Landmarks(*(x[:, 0] for x in now.landmarks))
+        )
         self._grid = torch.tensor(field.grid - field.center)
         bump = (self._mixture.log_weight + self._draw("gumbel", *self._mixture.log_weight.shape)).argmax(1)
         target = (self._mixture.mean + self._mixture.scale * self._draw("logistic", n, 1, 2))[torch.arange(n), bump]

@@ -49,7 +49,9 @@ class Traced(Blind):
         seen, m, entrance = self.network.glimpse(obs)
         gaze = Field.of(obs["image"]).to_pixels(torch.tensor(obs["gaze"]))
         self._evidence = self._evidence + self.network.fovea.evidence(seen, m)
-        parts = [self._along(*part) for part in zip(*(x.split(40) for x in (self._evidence, entrance, gaze)), strict=True)]
+        parts = [
+            self._along(*part) for part in zip(*(x.split(40) for x in (self._evidence, entrance, gaze)), strict=True)
+        ]
         return Landmarks(*map(torch.cat, zip(*parts, strict=True)))
 
     def _along(self, evidence: Tensor, entrance: Tensor, gaze: Tensor) -> Landmarks:
@@ -67,7 +69,9 @@ class Traced(Blind):
             index = (hops.clamp(0, len(maps) - 1) + shift).clamp(0, len(maps) - 1)
             return values.transpose(0, 1).take_along_dim(index[..., None], 1)
 
-        return Landmarks(at(mean), torch.stack([at(mean, -2), at(mean, 2)], 2) - at(mean)[:, :, None], at(traits), gaze[:, :0])
+        return Landmarks(
+            at(mean), torch.stack([at(mean, -2), at(mean, 2)], 2) - at(mean)[:, :, None], at(traits), gaze[:, :0]
+        )
 
 
 class ReadOut(Blind):
@@ -84,7 +88,9 @@ class ReadOut(Blind):
 
     def forward(self, obs: Observation) -> Landmarks:
         self._agent.act(obs)
-        gaze, features = (torch.cat([getattr(out, part) for out in self._agent.outputs]) for part in ("gaze", "features"))
+        gaze, features = (
+            torch.cat([getattr(out, part) for out in self._agent.outputs]) for part in ("gaze", "features")
+        )
         position = super().forward(obs).position.clone()
         position[:, self.landmarks // 2 :] = Field.of(obs["image"]).clip(gaze)[:, None]
         return _bare(position, nn.functional.layer_norm(features, (self.features,), eps=1e-12))

@@ -63,7 +63,7 @@ class Head(nn.Module):
         self.own, self.identity = nn.Linear(11, width), nn.Parameter(0.3 * torch.randn(landmarks, width))
         self.bump = nn.Sequential(nn.SiLU(), nn.Linear(width, width), nn.SiLU(), nn.Linear(width, 6))
         # The mean and standard deviation of the first fixation's offset from the entrance, and of log seconds.
-        self.first_offset, self.log_duration = nn.Buffer(torch.zeros(2, 2)), nn.Buffer(torch.tensor([-1.4, 0.5]))
+        self.first_offset, self.log_duration = (nn.Buffer(torch.zeros(2, 2)), nn.Buffer(torch.tensor([-1.4, 0.5])))
 
     def follow(self, now: Moment, hidden: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """The state (n, steps, 2 · width) at each fixation, and the GRU's own after the last."""
@@ -74,7 +74,13 @@ class Head(nn.Module):
             *(now.saccade / _UNIT, _length(now.saccade), (offsets[:, :, 0] / 3).tanh() * 2),
             *(marks.course[:, :, 0].flatten(2) / 4, (offsets[:, :, [11, -1]] / _UNIT).asinh().flatten(2)),
             *(_length(offsets[:, :, -1]), marks.traits[:, :, [0, -1]].flatten(2)),
-            *(now.count == 0, now.count == 1, now.count.log1p(), now.last_duration, now.saccade.abs().amin(2, True) / _UNIT),
+            *(
+                now.count == 0,
+                now.count == 1,
+                now.count.log1p(),
+                now.last_duration,
+                now.saccade.abs().amin(2, True) / _UNIT,
+            ),
         ]
         embedded = self.embed(torch.cat([*inputs, marks.context], 2))
         remembered, hidden = self.gru(embedded, hidden)
@@ -89,8 +95,16 @@ class Head(nn.Module):
         """Where the next fixation falls if there is one, and the log-odds that there is none."""
         shared, offset, stop = self.shared(torch.cat([state, duration], -1)).split([self.identity.shape[1], 2, 1], -1)
         toward = marks.position - gaze[..., None, :]
-        own = [(toward / _UNIT).asinh(), _length(toward), marks.course.flatten(-2) / 4, marks.traits, toward.abs() / (2 * _UNIT)]
-        weight, pull, shift, scale = self.bump(shared[..., None, :] + self.identity + self.own(torch.cat(own, -1))).split([1, 1, 2, 2], -1)
+        own = [
+            (toward / _UNIT).asinh(),
+            _length(toward),
+            marks.course.flatten(-2) / 4,
+            marks.traits,
+            toward.abs() / (2 * _UNIT),
+        ]
+        weight, pull, shift, scale = self.bump(
+            shared[..., None, :] + self.identity + self.own(torch.cat(own, -1))
+        ).split([1, 1, 2, 2], -1)
         mean = gaze[..., None, :] + (1 + 0.3 * pull) * toward + 4 * shift + 2 * offset[..., None, :]
         return Mixture((2 * weight[..., 0]).log_softmax(-1), mean, 0.2 + 1.5 * softplus(scale)), stop[..., 0]
 

@@ -115,7 +115,7 @@ class _Puppets(BatchVecEnv):
     def wrap_each(self, wrapper: Callable[[Any], Any]) -> None:
         """Apply a Gymnasium wrapper, to a puppet for each episode."""
         self.singles = [wrapper(env) for env in self.singles or [copy.copy(self.env) for _ in range(self.num_envs)]]
-        self.observation_space, self.action_space = self.singles[0].observation_space, self.singles[0].action_space
+        self.observation_space, self.action_space = (self.singles[0].observation_space, self.singles[0].action_space)
 
     def reset(self) -> Any:
         return self._observe(lambda env, i: env.reset()[0])
@@ -131,7 +131,7 @@ class _Puppets(BatchVecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         view = self._observe(lambda env, i: env.step(self._asked[i])[0])
-        return view, np.zeros(self.num_envs), np.zeros(self.num_envs, bool), [{} for _ in range(self.num_envs)]
+        return (view, np.zeros(self.num_envs), np.zeros(self.num_envs, bool), [{} for _ in range(self.num_envs)])
 
     def _observe(self, through: Callable[[Any, int], Any]) -> Any:
         if not self.singles:
@@ -171,7 +171,13 @@ def _wrappers_of(venv: VecEnv | None) -> list[Wrapper]:
             found.append(lambda v, n=stack.n_stack, order=order: VecFrameStack(v, n, order))  # type: ignore[misc]
         elif not isinstance(layer, (DummyVecEnv, VecTransposeImage, *_BYSTANDERS)):
             raise ValueError(f"the model was trained in {type(layer).__name__}: pass all its wrappers=[...]")
-        layer = layer.venv if isinstance(layer, VecEnvWrapper) else layer.envs[0] if isinstance(layer, DummyVecEnv) else layer.env
+        layer = (
+            layer.venv
+            if isinstance(layer, VecEnvWrapper)
+            else layer.envs[0]
+            if isinstance(layer, DummyVecEnv)
+            else layer.env
+        )
     return found[::-1]
 
 

@@ -48,6 +48,8 @@ def load(card: dict[str, Any], folder: Path) -> Agent:
     algorithm, fovea = card["algorithm"], as_fovea(card["fovea"])
     name, options = policy_for(algorithm, card["width"])
     view = view_for(algorithm, fovea)(MazeGazeVecEnv(size=card["size"]))
-    policy = ALGORITHMS[algorithm].policy_aliases[name](view.observation_space, view.action_space, lambda _: 0, **options)
+    policy = ALGORITHMS[algorithm].policy_aliases[name](
+        view.observation_space, view.action_space, lambda _: 0, **options
+    )
     load_weights(folder, acting_part(policy))
     return as_agent(policy, algorithm, fovea, card["size"])

@@ -63,7 +63,9 @@ class GazeCentered(VecEnvWrapper):
             self._evidence = np.zeros((len(cell), field.side + 2 * _MARGIN, field.side + 2 * _MARGIN), np.float32)
             self._cell = cell - HEADINGS[room.argmin(1) - 2]  # as if just in from the nearest border
         m = self.layer.mask(torch.tensor(gaze), field.side, field.side)
-        self._evidence[:, _MARGIN:-_MARGIN, _MARGIN:-_MARGIN] += self.layer.evidence(torch.tensor(obs["image"]), m)[:, 0].numpy()
+        self._evidence[:, _MARGIN:-_MARGIN, _MARGIN:-_MARGIN] += self.layer.evidence(torch.tensor(obs["image"]), m)[
+            :, 0
+        ].numpy()
 
         saccade, self._cell = cell - self._cell, cell
         axes = np.eye(2, dtype=int) * np.where(saccade < 0, -1, 1)[:, :, None]

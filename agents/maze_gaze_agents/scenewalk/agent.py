@@ -37,9 +37,11 @@ class SceneWalkAgent(Agent):
 
     fovea: Fovea
 
-    def __init__(self, fovea: Fovea, parameters: Parameters, switches: Switches, log_duration: tuple[float, float]) -> None:
+    def __init__(
+        self, fovea: Fovea, parameters: Parameters, switches: Switches, log_duration: tuple[float, float]
+    ) -> None:
         """`log_duration` is the mean and standard deviation of the log of a fixation's seconds."""
-        self.fovea, self.parameters, self.switches, self.log_duration = fovea, parameters, switches, log_duration
+        self.fovea, self.parameters, self.switches, self.log_duration = (fovea, parameters, switches, log_duration)
         self._map_of: MapOf | None = None
 
     def with_saliency(self, saliency: MapOf | np.ndarray) -> "SceneWalkAgent":
@@ -70,7 +72,7 @@ class SceneWalkAgent(Agent):
 
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
         field = Field.of(obs["image"])
-        model, gaze = SceneWalk(field_grid(field), self.parameters, self.switches), field.to_pixels(obs["gaze"])
+        model, gaze = (SceneWalk(field_grid(field), self.parameters, self.switches), field.to_pixels(obs["gaze"]))
         if not self._map_of:
             self._belief.observe(obs)
             self.saliency = corridor_ahead(self._belief)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from maze_gaze_agents.scenewalk.grid import Grid, can_smooth
-from maze_gaze_agents.scenewalk.model import SceneWalk, check_fixations
+from maze_gaze_agents.scenewalk.model import check_fixations
 from maze_gaze_env.scanpaths import Trial
 
 _MOST_OUTSIDE = 0.25  # with more fixations off the scene than this, the units or the extent are wrong
@@ -38,7 +38,11 @@ class Corpus:
 
     @classmethod
     def of(
-        cls, trials: Iterable[Trial], grid: Grid, saliency: Mapping[str, np.ndarray] | None = None, own_fixations: bool = False
+        cls,
+        trials: Iterable[Trial],
+        grid: Grid,
+        saliency: Mapping[str, np.ndarray] | None = None,
+        own_fixations: bool = False,
     ) -> "Corpus":
         """Without maps by stimulus in `saliency`, each trial gets the density of other subjects' fixations.
 
@@ -64,7 +68,12 @@ class Corpus:
         usable = [t for t in trials if len(t.xy) > 1 and (saliency or can_smooth(grid.to_cells(evidence(t))))]
         if not usable:
             raise ValueError("no scanpath can be scored: each needs two fixations, and others' fixations on its scene")
-        return cls(grid, usable, lambda t: saliency[t.stimulus] if saliency else grid.density(evidence(t)), len(trials) - len(usable))
+        return cls(
+            grid,
+            usable,
+            lambda t: saliency[t.stimulus] if saliency else grid.density(evidence(t)),
+            len(trials) - len(usable),
+        )
 
     def where(self, keep: Callable[[Trial], bool]) -> "Corpus":
         """Some of the trials, under the same maps."""
@@ -73,23 +82,17 @@ class Corpus:
     @property
     def arguments(self) -> tuple[Sequence[np.ndarray], list[np.ndarray], list[np.ndarray]]:
         """Saliencies, scanpaths and durations, for `SceneWalk.log_likelihoods`."""
-        return _OnDemand(self.saliency, self.trials), [t.xy for t in self.trials], [t.duration_s for t in self.trials]
+        return (_OnDemand(self.saliency, self.trials), [t.xy for t in self.trials], [t.duration_s for t in self.trials])
 
-    def score(self, model: SceneWalk) -> tuple[list[np.ndarray], list[np.ndarray]]:
-        """Each trial's log₂ P of its fixations after the first: under the model, and under the saliency alone.
+    def saliency_alone(self) -> np.ndarray:
+        """log₂ P under the saliency alone, of each trial's fixations after the first, end to end.
 
         The saliency is mixed with as much of a uniform map as suits it best, so that a stray fixation, which it
         would call impossible, does not pass for the model's merit.
         """
-        alone = []
+        chances = []
         for trial in self.trials:
-            scene, (columns, rows) = np.asarray(self.saliency(trial), float), self.grid.to_cells(trial.xy[1:]).T
-            alone.append(scene[rows, columns] / scene.sum())
-        bits = model.log_likelihoods(*self.arguments)
-
-        def mixed(p: np.ndarray, zeta: float) -> np.ndarray:
-            return np.log2((1 - zeta) * p + zeta / self.grid.size**2)
-
-        everything = np.concatenate(alone)
-        zeta = max(np.geomspace(1e-6, 1, 25), key=lambda zeta: mixed(everything, zeta).sum())
-        return bits, [mixed(p, zeta) for p in alone]
+            scene, (columns, rows) = (np.asarray(self.saliency(trial), float), self.grid.to_cells(trial.xy[1:]).T)
+            chances.append(scene[rows, columns] / scene.sum())
+        p, uniform = np.concatenate(chances), 1 / self.grid.size**2
+        return max((np.log2((1 - zeta) * p + zeta * uniform) for zeta in np.geomspace(1e-6, 1, 25)), key=np.sum)

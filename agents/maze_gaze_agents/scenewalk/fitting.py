@@ -83,12 +83,19 @@ def fit(
             batch.sum().backward()
             bits += batch.sum().item()
         slope = (space.high - space.low) * z.sigmoid() * (-z).sigmoid()  # of a log-parameter in z
-        scores = torch.stack([v.detach() * (0 if v.grad is None else v.grad) for v in own.values()], 1) * slope * math.log(2)
+        scores = (
+            torch.stack([v.detach() * (0 if v.grad is None else v.grad) for v in own.values()], 1) * slope * math.log(2)
+        )
         surprise = (space.log_values(z) - centers.log()) / spreads
         if progress:
             progress(len(trials.trials), bits / sum(len(trial.xy) - 1 for trial in trials.trials))
         value = bits * math.log(2) - surprise.square().sum().item() / 2
-        return value, scores.sum(0) - surprise / spreads * slope, scores.T @ scores + (slope / spreads).square().diag(), bits
+        return (
+            value,
+            scores.sum(0) - surprise / spreads * slope,
+            scores.T @ scores + (slope / spreads).square().diag(),
+            bits,
+        )
 
     z = space.coordinates(start)
     if len(corpus.trials) > 3 * _PILOT_TRIALS:

@@ -141,7 +141,9 @@ class SceneWalk:
         on, cell, size = self.switches, self.grid.to_cells(xy), self.grid.size
         history = before.history if before else ()
 
-        def attend(attention: Tensor, blob: tuple[Tensor, Tensor], omega: Tensor, seconds: np.ndarray, back: int) -> Tensor:
+        def attend(
+            attention: Tensor, blob: tuple[Tensor, Tensor], omega: Tensor, seconds: np.ndarray, back: int
+        ) -> Tensor:
             """A ← relax(A, norm(S · blob), ω, t). `back` finds the previous fixation in the history."""
             down, across = blob
             weighted = scene * across
@@ -187,7 +189,11 @@ class SceneWalk:
         else:
             baseline = theta["gamma"] * (strength.clamp(min=1e-300) / self.grid.size**2).log()
             log_u = excite - torch.logaddexp(baseline, inhibit)
-            peak = log_u.detach().amax((1, 2), keepdim=True).clamp(min=0 if self.switches.oculomotor == "add" else -math.inf)
+            peak = (
+                log_u.detach()
+                .amax((1, 2), keepdim=True)
+                .clamp(min=0 if self.switches.oculomotor == "add" else -math.inf)
+            )
             u, factor = (log_u - peak).exp(), (-peak).exp()
         if self.switches.oculomotor == "off":
             return u
@@ -209,7 +215,10 @@ class SceneWalk:
     def _blob(self, cell: np.ndarray, sigma_x: Tensor, sigma_y: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """A Gaussian of peak 1, as its two factors: (n, G, 1) down and (n, 1, G) across."""
         widths = self._widths(sigma_x, sigma_x if sigma_y is None else sigma_y)
-        down, across = ((d * d * (-0.5 / w**2)).clamp(min=math.log(_FLOOR)).exp() for d, w in zip(self._offsets(cell), widths, strict=True))
+        down, across = (
+            (d * d * (-0.5 / w**2)).clamp(min=math.log(_FLOOR)).exp()
+            for d, w in zip(self._offsets(cell), widths, strict=True)
+        )
         return down, across
 
     def _widths(self, sigma_x: Tensor, sigma_y: Tensor) -> list[Tensor]:
@@ -246,7 +255,9 @@ def check_fixations(xy: np.ndarray, seconds: np.ndarray) -> None:
     if not (np.isfinite(xy).all() and np.isfinite(seconds).all() and (seconds >= 0).all()):
         raise ValueError("SceneWalk needs a finite position and a duration of 0 or more for every fixation")
     if 2 * (seconds > MAX_MEDIAN_DURATION_S).sum() > len(seconds):
-        raise ValueError(f"durations are in seconds, but a typical one is {np.median(seconds):g}: are they milliseconds?")
+        raise ValueError(
+            f"durations are in seconds, but a typical one is {np.median(seconds):g}: are they milliseconds?"
+        )
 
 
 def _decay(omega: Tensor, seconds: np.ndarray) -> Tensor:

@@ -43,7 +43,9 @@ class MazeSource:
 
     def sample(self, n: int, host: np.random.Generator, rng: torch.Generator) -> Batch:
         if self.device.type != "cpu":
-            return self.compose(torch.randint(2**DRAW_BITS, (n, self.generator.depth), generator=rng, device=self.device))
+            return self.compose(
+                torch.randint(2**DRAW_BITS, (n, self.generator.depth), generator=rng, device=self.device)
+            )
         mazes = self.generator.sample(n, host)
         images, paths, lengths = map(torch.from_numpy, (mazes.images, mazes.paths, mazes.lengths))
         return Batch(images[:, None].float(), paths.float(), lengths)

@@ -119,7 +119,9 @@ class BackpropTrainer:
             loss = torch.where(lost, _LOST_WEIGHT * loss, loss)
         if weights.ball and isinstance(self.network, Tracer):  # its features are a map of the ball
             x, y = (true_ball / 2).long().unbind(2)
-            chance = torch.stack([out.features for out in outputs]).flatten(2).gather(2, (y * recipe.size + x)[..., None])
+            chance = (
+                torch.stack([out.features for out in outputs]).flatten(2).gather(2, (y * recipe.size + x)[..., None])
+            )
             loss = 0.1 * loss - chance[..., 0].clamp(min=1e-20).log()
         # Beyond the field nothing is seen, so no other gradient would bring the gaze back.
         astray = (gaze - self.network.field.clip(gaze)).abs().sum(2)
@@ -154,7 +156,12 @@ class BackpropTrainer:
 
     def export(self) -> tuple[dict[str, Any], Mapping[str, Tensor]]:
         recipe = self.recipe
-        card: dict[str, Any] = {"kind": "network", "network": recipe.network, "objective": recipe.objective, "size": recipe.size}
+        card: dict[str, Any] = {
+            "kind": "network",
+            "network": recipe.network,
+            "objective": recipe.objective,
+            "size": recipe.size,
+        }
         if recipe.init:
             card["started_from"] = card_of(recipe.init, recipe.eye)
         return card, self.network.state_dict()

@@ -72,7 +72,9 @@ class Tied(Untied):
         scale, offset = self._affine(name)
         weight: Tensor = self.parts[_key(name)]() * scale + offset
         if name == "saccade.7.weight":
-            return weight + functional.interpolate(self.parts["smooth"](), self.places, mode="bilinear", align_corners=True)
+            return weight + functional.interpolate(
+                self.parts["smooth"](), self.places, mode="bilinear", align_corners=True
+            )
         return weight
 
     def _affine(self, name: str) -> tuple[Tensor | float, float]:
@@ -93,7 +95,9 @@ class Tied(Untied):
             weight *= scales.get(key, 1) * (2 / weight[0].numel()) ** 0.5 / weight.std()
             if key.startswith("memory"):  # start out remembering
                 weight *= 0.3
-                weight[:, :, 1, 1] += 0.8 * torch.eye(8, 10).roll(int(key == "memory_0_weight"), 1)[:, : weight.shape[1]]
+                weight[:, :, 1, 1] += (
+                    0.8 * torch.eye(8, 10).roll(int(key == "memory_0_weight"), 1)[:, : weight.shape[1]]
+                )
             free.copy_(weight.view_as(free))
 
     @torch.no_grad()

@@ -7,6 +7,8 @@ from typing import Any
 
 import tyro
 
+from maze_gaze_env import MazeSet, benchmark_mazes, generate_mazes, load_mazes
+from maze_gaze_env.checks import check_integer
 from maze_gaze_env.files import refuse_existing
 
 
@@ -22,3 +24,17 @@ def output_folder(asked: Path | None, default: str) -> Path:
         return asked
     names = itertools.chain([default], (f"{default}-{i}" for i in itertools.count(2)))
     return next(Path(name) for name in names if not Path(name).exists())
+
+
+def chosen_mazes(source: str | None, count: int | None, seed: int) -> MazeSet:
+    """For a --mazes flag: "li2022", "benchmark", a maze file, or None to generate them."""
+    from maze_gaze_env.datasets import li2022
+
+    check_integer("seed", seed, 0)
+    if source is None:
+        return generate_mazes(20 if count is None else count, seed)
+    mazes = (
+        li2022.stimuli() if source == "li2022" else benchmark_mazes() if source == "benchmark" else load_mazes(source)
+    )
+    check_integer("count", len(mazes) if count is None else count, 1, len(mazes))
+    return mazes[:count]

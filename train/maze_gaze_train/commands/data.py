@@ -30,7 +30,9 @@ def run(
         return
     with progress_bar() as bar:
         task = bar.add_task(f"reading {source}" if source else "downloading", total=None)
-        added = li2022.add(source or li2022.URL, overwrite=replace, progress=lambda n: bar.update(task, note=f"{n} files"))
+        added = li2022.add(
+            source or li2022.URL, overwrite=replace, progress=lambda n: bar.update(task, note=f"{n} files")
+        )
     console.print(f"Added {len(added):,} trials by {len(added.subjects)} subjects to {li2022.home()}.")
     console.print(f"Data: {li2022.CREDIT}.\nNext: maze-gaze benchmark --humans li2022")
 

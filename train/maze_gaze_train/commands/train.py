@@ -1,12 +1,11 @@
 """`maze-gaze train`"""
 
 import argparse
-import tomllib
 from pathlib import Path
-from typing import Any
 
 from maze_gaze_train.commands import parse
 from maze_gaze_train.recipes import RECIPES, recipe_for
+from maze_gaze_train.toml_settings import read_toml
 
 
 def main(argv: list[str]) -> None:
@@ -38,10 +37,3 @@ def main(argv: list[str]) -> None:
         console.print("The same command resumes from the last checkpoint.")
         raise
     console.print(f"Trained. Next: maze-gaze benchmark --agents {folder}")
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except ValueError as error:
-        raise ValueError(f"{path} is not valid TOML: {error}") from None

@@ -22,7 +22,9 @@ from maze_gaze_train.recipes import HumanlikeFit
 from maze_gaze_train.rollout import Step, replay
 
 _VALIDATE_EVERY = 100  # iterations
-_TURNS = torch.tensor([[[0, x], [y, 0]] if swap else [[x, 0], [0, y]] for swap in (0, 1) for x in (1, -1) for y in (1, -1)]).float()
+_TURNS = torch.tensor(
+    [[[0, x], [y, 0]] if swap else [[x, 0], [0, y]] for swap in (0, 1) for x in (1, -1) for y in (1, -1)]
+).float()
 
 
 class HumanlikeTrainer:
@@ -76,13 +78,20 @@ class HumanlikeTrainer:
         """The negative log-likelihood of places, durations and endings, per fixation; and the places' bits."""
         head, cells = self.model.head, len(self.field.grid) ** 2
         xy, seconds = (pad_sequence([own[i] for i in rows], batch_first=True) for own in (self.fixations, self.seconds))
-        marks = Landmarks(*(pad_sequence(list(part), batch_first=True) for part in zip(*(self.landmarks[i] for i in rows), strict=True)))
+        marks = Landmarks(
+            *(
+                pad_sequence(list(part), batch_first=True)
+                for part in zip(*(self.landmarks[i] for i in rows), strict=True)
+            )
+        )
         left = torch.tensor([len(self.fixations[i]) - 1 for i in rows])[:, None] - torch.arange(xy.shape[1])
         durations, real = standardised(seconds, head.log_duration)[..., None], left >= 0
         now = moments(xy, durations, self.entrances[rows], marks, self.field.center).turned(turns)
 
         state, goes_on = head.follow(now)[0][real], left[real] > 0
-        mixture, stop = head.predict(state, durations[real], now.gaze[real], Landmarks(*(x[real] for x in now.landmarks)))
+        mixture, stop = head.predict(
+            state, durations[real], now.gaze[real], Landmarks(*(x[real] for x in now.landmarks))
+        )
         places = mixture.log_probability(now.gaze.roll(-1, 1)[real], cells)[goes_on]
         timing = head.duration(state).log_prob(durations[real])[seconds[real] > 0]
         endings = torch.nn.functional.logsigmoid(torch.where(goes_on, -stop, stop))
@@ -145,5 +154,7 @@ def _backbone(recipe: HumanlikeFit, size: int) -> GazeNetwork | None:
     if not isinstance(network, GazeNetwork):
         raise ValueError(f"the backbone {recipe.backbone} is not a gaze network")
     if network.fovea.fovea != recipe.eye:
-        raise ValueError(f"the backbone {recipe.backbone} was trained for the {network.fovea.fovea} fovea, not {recipe.eye}")
+        raise ValueError(
+            f"the backbone {recipe.backbone} was trained for the {network.fovea.fovea} fovea, not {recipe.eye}"
+        )
     return network

@@ -35,7 +35,9 @@ def matrix_figure(labels: Sequence[str], matrices: Mapping[str, np.ndarray]) -> 
     """Distances between all lookers: the paper's Figure 3."""
     side = float(np.clip(0.3 * len(labels) + 2, 4, 9))
     figure = Figure((side * len(matrices) + 1, side), layout="constrained")
-    for axes, (metric, matrix) in zip(figure.subplots(1, len(matrices), squeeze=False)[0], matrices.items(), strict=True):
+    for axes, (metric, matrix) in zip(
+        figure.subplots(1, len(matrices), squeeze=False)[0], matrices.items(), strict=True
+    ):
         known = matrix[np.isfinite(matrix)]
         # One wild row, such as `random`, would flatten the colours of all the rest.
         top = min(known.max(), 2 * np.median(known)) or None if len(known) else None
@@ -53,7 +55,9 @@ def behaviour_figure(behaviour: Mapping[str, dict], people: str) -> Figure:
     figure = Figure((12, 6.5), layout="constrained")
     panels = figure.subplots(2, 3).ravel()
     styles: dict[str, dict] = {
-        name: {"color": "black", "linewidth": 3, "zorder": 3} if name == people else {"color": f"C{i}", "linestyle": ["-", "--", ":"][i // 10 % 3]}
+        name: {"color": "black", "linewidth": 3, "zorder": 3}
+        if name == people
+        else {"color": f"C{i}", "linestyle": ["-", "--", ":"][i // 10 % 3]}
         for i, name in enumerate(behaviour)
     }
     titles = ["Saccade amplitude (px)", "Saccade direction (°, anticlockwise from right)", "Saccades in a trial"]
@@ -69,7 +73,9 @@ def behaviour_figure(behaviour: Mapping[str, dict], people: str) -> Figure:
     panels[3].invert_yaxis()
     lines = [panels[4].plot(*np.transpose(own["success_by_length"]), **styles[n])[0] for n, own in behaviour.items()]
     panels[4].set(xlabel="Cells in the solution", ylabel="Success", ylim=(-0.03, 1.03))
-    legend = panels[5].legend(lines, list(behaviour), loc="center", frameon=False, ncols=1 + len(lines) // 12, fontsize=9)
+    legend = panels[5].legend(
+        lines, list(behaviour), loc="center", frameon=False, ncols=1 + len(lines) // 12, fontsize=9
+    )
     for text in legend.get_texts():
         text.set_parse_math(False)
     panels[5].set_axis_off()

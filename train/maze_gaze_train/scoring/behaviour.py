@@ -23,12 +23,16 @@ def describe(mazes: Sequence[Maze], scanpaths: Sequence[np.ndarray], succeeded: 
         "count": np.array([len(xy) - 1 for xy in scanpaths]),
     }
     result: dict = {
-        name: (np.histogram(values[name], edges)[0] / max(len(values[name]), 1)).tolist() for name, edges in BINS.items()
+        name: (np.histogram(values[name], edges)[0] / max(len(values[name]), 1)).tolist()
+        for name, edges in BINS.items()
     }
     cut = np.concatenate([_corner_depths(maze, xy) for maze, xy in zip(mazes, scanpaths, strict=True)])
+    result["mean_amplitude"] = float(values["amplitude"].mean()) if len(dx) else None
     result["corner_cutting"] = float(cut.mean()) if len(cut) else None
     groups = np.array([len(maze.path) for maze in mazes]) // 10 * 10 + 5
-    result["success_by_length"] = [[int(g), float(np.mean(np.array(succeeded)[groups == g]))] for g in np.unique(groups)]
+    result["success_by_length"] = [
+        [int(g), float(np.mean(np.array(succeeded)[groups == g]))] for g in np.unique(groups)
+    ]
     return result
 
 

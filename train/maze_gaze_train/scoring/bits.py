@@ -48,7 +48,7 @@ class Kernel:
     @classmethod
     def fit(cls, errors: np.ndarray, field: Field) -> "Kernel":
         """By expectation-maximisation, on offsets (n, 2) from the point to the fixation."""
-        squared, variances, weights = np.square(errors).sum(1)[:, None], np.array([2.0, 12, 70]), np.full(4, 0.25)
+        squared, variances, weights = (np.square(errors).sum(1)[:, None], np.array([2.0, 12, 70]), np.full(4, 0.25))
         floor = np.full((len(errors), 1), 1 / len(field.grid) ** 2)
         for _ in range(100):
             shares = weights * np.hstack([np.exp(-squared / (2 * variances)) / (2 * np.pi * variances), floor])
@@ -72,14 +72,19 @@ class Bits:
         self.others = humans.where(lambda s: not is_test_maze(s.maze) and len(s.trial.xy) > 1)
         self.bootstrap = Bootstrap(max(len(self.test.mazes), 1), len(self.test.subjects), seed)
         inside = [cells(self.field, s.trial.xy[1:])[1] for s in self.test.showings]
-        self.counts = {"scored": sum(int(i.sum()) for i in inside), "outside_field": sum(int((~i).sum()) for i in inside)}
+        self.counts = {
+            "scored": sum(int(i.sum()) for i in inside),
+            "outside_field": sum(int((~i).sum()) for i in inside),
+        }
 
     def of_agent(self, agent: Any) -> Estimate | None:
         """None if there is no test maze, or a kernel is needed and there is no other maze to fit it on."""
         if not self.counts["scored"] or not (hasattr(agent, "priority") or self.others):
             return None
         priority = (lambda step: agent.priority()) if hasattr(agent, "priority") else self._kernel_for(agent)
-        return self._estimate(self._replay(agent, self.test.showings, lambda s, xy: bits_of(priority(s), self.field, xy)))
+        return self._estimate(
+            self._replay(agent, self.test.showings, lambda s, xy: bits_of(priority(s), self.field, xy))
+        )
 
     def of_other_people(self) -> Estimate | None:
         """Predict each saccade by where other subjects went from nearby on the same maze."""
@@ -99,7 +104,9 @@ class Bits:
         for showing in humans.showings:
             xy = showing.trial.xy
             others = [s.trial.xy for s in by_maze[showing.maze] if s.trial.subject != showing.trial.subject]
-            starts, ends = (np.vstack([np.empty((0, 2)), *(o[part] for o in others)]) for part in (np.s_[:-1], np.s_[1:]))
+            starts, ends = (
+                np.vstack([np.empty((0, 2)), *(o[part] for o in others)]) for part in (np.s_[:-1], np.s_[1:])
+            )
             shift = xy[:-1, None] - starts  # half of a difference at the start is calibration, and stays
             near = -np.square(shift).sum(2) / (2 * reach**2)
             index, inside = cells(self.field, xy[1:])

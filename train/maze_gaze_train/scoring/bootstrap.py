@@ -33,8 +33,7 @@ class Bootstrap:
     def __init__(self, mazes: int, subjects: int, seed: int) -> None:
         rng = np.random.default_rng([seed, 7])
         self.mazes, self.subjects = (
-            np.vstack([np.ones(n), rng.multinomial(n, np.full(n, 1 / n), RESAMPLES)])
-            for n in (mazes, max(subjects, 1))
+            np.vstack([np.ones(n), rng.multinomial(n, np.full(n, 1 / n), RESAMPLES)]) for n in (mazes, max(subjects, 1))
         )
 
     def table(self, places: Sequence[np.ndarray], values: np.ndarray) -> np.ndarray:

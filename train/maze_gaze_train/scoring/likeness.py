@@ -44,7 +44,7 @@ class Likeness:
         for name in self.metrics:
             values = METRICS[name]([self.xy[i] for i in trials], [run for _, run in pairs])
             table = self.bootstrap.table((self.subject[trials], self.maze[trials]), values)
-            scores[name], by_subject[name] = self.bootstrap.over_subjects(table), np.divide(*table.sum(2)).tolist()
+            scores[name], by_subject[name] = (self.bootstrap.over_subjects(table), np.divide(*table.sum(2)).tolist())
         return scores | self.energy_distance(runs), by_subject
 
     def energy_distance(self, runs: Runs) -> Scores:
@@ -126,7 +126,11 @@ class Likeness:
             groups[key].append(trial)
         pairs = []
         for trials in groups.values():
-            found = [(a, b) for a, b in itertools.combinations(trials, 2) if same_subject or self.subject[a] != self.subject[b]]
+            found = [
+                (a, b)
+                for a, b in itertools.combinations(trials, 2)
+                if same_subject or self.subject[a] != self.subject[b]
+            ]
             pairs += [found[i] for i in rng.permutation(len(found))[: _PARTNERS * len(trials) // 2]]
         return np.array(pairs, int).reshape(-1, 2).T
 

@@ -1,0 +1,1 @@
+"""Drawing, with pygame. Frames need no display; only `window` does."""

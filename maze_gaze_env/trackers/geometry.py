@@ -1,0 +1,42 @@
+"""From a file's positions to screen pixels and degrees."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from maze_gaze_env.datasets.li2022 import PIXELS_PER_DEGREE
+from maze_gaze_env.scanpaths import Screen
+
+
+@dataclass(frozen=True)
+class Geometry:
+    units: str
+    origin: str
+    screen: Screen | None
+
+    @property
+    def knows_degrees(self) -> bool:
+        measured = self.screen is not None and self.screen.width_cm is not None
+        return self.units in ("deg", "maze_px") or (measured and self.units != "unknown")
+
+    def to_screen(self, xy: np.ndarray) -> np.ndarray:
+        """Pixels from the top left corner of the screen, y down."""
+        if self.units not in ("screen_px", "screen_fraction", "deg") or self.origin == "unknown" or not self.screen:
+            raise ValueError("placing gaze on the screen needs the file's --units and --origin, and --screen-px")
+        size = np.array([self.screen.width_px, self.screen.height_px], xy.dtype)
+        if self.units == "deg":
+            corner = np.arctan(size / 2 / self.screen.distance_px) * (self.origin != "center")
+            from_center = np.tan(np.radians(xy) - corner) * self.screen.distance_px
+        else:
+            from_center = (xy * size if self.units == "screen_fraction" else xy) - size / 2 * (self.origin != "center")
+        return from_center * np.array([1, 1 if self.origin == "top_left" else -1], xy.dtype) + size / 2
+
+    def to_degrees(self, xy: np.ndarray) -> np.ndarray:
+        """Visual angles, good for distances: their origin and direction are arbitrary."""
+        if self.units in ("deg", "maze_px"):
+            return xy if self.units == "deg" else xy / PIXELS_PER_DEGREE
+        if not self.screen or not self.knows_degrees:
+            raise ValueError("degrees need the file's --units, and --screen-px, --width-cm and --distance-cm")
+        from_center = self.to_screen(xy)
+        from_center -= np.array([self.screen.width_px, self.screen.height_px]) / 2
+        return np.degrees(np.arctan(from_center / self.screen.distance_px))

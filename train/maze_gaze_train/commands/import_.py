@@ -1,0 +1,57 @@
+"""`maze-gaze import`"""
+
+from collections import Counter
+from pathlib import Path
+
+from tyro.conf import OmitArgPrefixes
+
+from maze_gaze_env.files import refuse_existing
+from maze_gaze_env.scanpaths.storage import refuse_existing_scanpaths, write_scanpaths
+from maze_gaze_env.trackers import ImportSettings
+from maze_gaze_env.trackers.importing import import_with_quality
+from maze_gaze_train.commands import parse
+
+
+def run(
+    files: list[Path],
+    /,
+    out: Path,
+    settings: OmitArgPrefixes[ImportSettings],
+    manifest: Path | None = None,
+    report: bool = True,
+) -> None:
+    """Turn EyeLink ASC files, tables of samples or tables of fixations into scanpaths.
+
+    Args:
+        files: The recordings.
+        out: A new .csv. A .json of units and geometry, and a quality report, go beside it.
+        manifest: From `maze-gaze stimuli`. With it the result is in maze pixels, for `benchmark --humans`.
+        report: Write the quality report.
+    """
+    page = out.with_suffix(".quality.html")
+    refuse_existing_scanpaths(out)
+    refuse_existing(page)
+    scanpaths, quality = import_with_quality(files, manifest, settings)
+    reasons = Counter(row["reason"] for row in scanpaths.notes["excluded"])
+    if scanpaths.fixations.is_empty():
+        raise ValueError(
+            f"no fixation was found in {reasons.total()} trial(s): is the gaze missing, or in other units?"
+        )
+    write_scanpaths(scanpaths, out)
+    counts = (
+        f"{len(scanpaths.fixations):,} fixations in {len(scanpaths):,} trial(s) by {len(scanpaths.subjects)} subject(s)"
+    )
+    print(
+        f"Wrote {counts} to {out}. Units: {scanpaths.units}. Detector: {(scanpaths.detector or {}).get('name', 'unknown')}."
+    )
+    for reason, count in reasons.items():
+        print(f"Left out, in {count} trial(s): {reason}.")
+    if report:
+        from maze_gaze_env.trackers.quality import write_quality_report
+
+        write_quality_report(scanpaths, quality, page)
+        print(f"Quality report: {page}")
+
+
+def main(argv: list[str]) -> None:
+    parse("import", run, argv)

@@ -1,0 +1,45 @@
+"""`maze-gaze stimuli`"""
+
+from pathlib import Path
+
+from maze_gaze_train.commands import chosen_mazes, output_folder, parse
+
+
+def run(
+    screen_px: tuple[int, int],
+    width_cm: float,
+    distance_cm: float,
+    out: Path | None = None,
+    mazes: str | None = None,
+    count: int | None = None,
+    repeats: int = 1,
+    degrees: float = 14.0,
+    seed: int = 0,
+) -> None:
+    """Export mazes as full-screen images, with a trial list and the manifest that `import` reads back.
+
+    Args:
+        screen_px: The screen's width and height.
+        width_cm: The width of the screen's picture.
+        distance_cm: From the eye to the screen.
+        out: A new folder. By default stimuli, then stimuli-2 and so on.
+        mazes: li2022 for the real stimuli, benchmark, or a maze file. By default, generated from the seed.
+        count: How many mazes. By default 20, or all of --mazes.
+        repeats: Showings of each maze.
+        degrees: The maze's width. Li et al. used 14.
+        seed: For the mazes and their order.
+    """
+    from maze_gaze_env.mazes.order import trial_order
+    from maze_gaze_env.scanpaths import Screen
+    from maze_gaze_env.trackers import export_stimuli
+
+    folder, order = (output_folder(out, "stimuli"), trial_order(chosen_mazes(mazes, count, seed), repeats, seed))
+    manifest = export_stimuli(order, Screen(*screen_px, width_cm, distance_cm), folder, degrees)
+    print(
+        f"Wrote {len(manifest.mazes)} images for {len(order)} trials to {folder}. Show them in the order of trials.csv."
+    )
+    print(f"Afterwards: maze-gaze import FILE... --manifest {folder} --out fixations.csv")
+
+
+def main(argv: list[str]) -> None:
+    parse("stimuli", run, argv)

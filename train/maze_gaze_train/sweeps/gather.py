@@ -1,0 +1,56 @@
+"""One table and one set of plots from a sweep's finished runs."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from matplotlib.figure import Figure
+
+from maze_gaze_env.files import atomic
+from maze_gaze_env.pages import svg
+from maze_gaze_env.scanpaths.tables import write_table
+from maze_gaze_train.results import read_results
+from maze_gaze_train.scoring.columns import COLUMNS
+from maze_gaze_train.sweeps.plan import Run
+
+
+def gather(runs: list[Run], folder: Path) -> pl.DataFrame:
+    """Write `sweep.csv` and `sweep.svg`, which are only views of the runs. Returns the means over seeds."""
+    rows = []
+    for run in runs:
+        results = read_results(run.results)
+        scores = {name: value["mean"] for name, value in results["agents"][run.recipe.name].items()}
+        point = {key: str(value) if isinstance(value, list) else value for key, value in run.point.items()}
+        rows.append(
+            point
+            | scores
+            | {"amplitude": results["behaviour"][run.recipe.name]["mean_amplitude"], "run": run.folder.name}
+        )
+    table = pl.DataFrame(rows, infer_schema_length=None, strict=False)
+    axes = [key for key in runs[0].point if key != "seed"]
+    scores_found = [name for name in ["amplitude", *COLUMNS] if name in table.columns]
+    write_table(table, folder / "sweep.csv", overwrite=True)
+    with atomic(folder / "sweep.svg", overwrite=True) as draft:
+        draft.write_bytes(svg(sweep_figure(table, axes, scores_found)))
+    return table.group_by(axes, maintain_order=True).agg(pl.len().alias("seeds"), pl.col(scores_found).mean())
+
+
+def sweep_figure(table: pl.DataFrame, axes: list[str], scores: list[str]) -> Figure:
+    """Each score against the setting with most values, with a line for each combination of the others."""
+    along = max(axes, key=lambda key: table[key].n_unique())
+    others = [key for key in axes if key != along and table[key].n_unique() > 1]
+    levels, columns = table[along].unique(maintain_order=True).to_list(), min(len(scores), 4)
+    figure = Figure((3.1 * columns, 2.7 * -(-len(scores) // columns) + 0.5), layout="constrained")
+    for k, score in enumerate(scores, 1):
+        panel = figure.add_subplot(-(-len(scores) // columns), columns, k)
+        for i, (values, own) in enumerate(table.group_by(others or [pl.lit(0)], maintain_order=True)):
+            x, y = np.array([levels.index(level) for level in own[along]]), own[score].cast(float).to_numpy()
+            label = ", ".join(f"{key} {value}" for key, value in zip(others, values, strict=False))
+            panel.plot(np.unique(x), [y[x == at].mean() for at in np.unique(x)], color=f"C{i}", label=label)
+            panel.plot(x, y, ".", color=f"C{i}")  # each seed
+        panel.set_xticks(range(len(levels)), map(str, levels), parse_math=False)
+        panel.set(xlabel=along, title="saccade amplitude (px)" if score == "amplitude" else score.replace("_", " "))
+        panel.spines[["top", "right"]].set_visible(False)
+    if others:
+        figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
+    return figure
