@@ -10,6 +10,7 @@ Array = Any  # a NumPy array or a torch tensor
 
 EXIT_RADIUS = 3.0  # a gaze this many pixels from the exit is on it
 BALL_SPEED = 10.0  # pixels of path per step
+CELLS_PER_STEP = int(BALL_SPEED / 2)
 
 
 @dataclass(frozen=True)

@@ -92,6 +92,8 @@ class MazeGazeVectorEnv(OnDynamics, VectorEnv):
         (batch, infos), observations = self.dynamics.report(), np.full(self.num_envs, None)
         for i in np.flatnonzero(ended).tolist():
             observations[i] = {name: value[i] for name, value in batch.items()}
+        for values in infos.values():
+            values[~ended] = 0
         return {"final_obs": observations, "final_info": _with_masks(infos, ended)}
 
 

@@ -1,11 +1,11 @@
 """What every agent offers."""
 
-from collections.abc import Set
-from typing import Any
+from collections.abc import Callable, Set
+from typing import Any, Self
 
 import numpy as np
 
-from maze_gaze_env import Fovea
+from maze_gaze_env import Fovea, Maze
 
 Observation = dict[str, np.ndarray]
 
@@ -28,6 +28,7 @@ class Agent:
     """`Maze.digest` of each maze on which it was fitted to people. It is never ranked on those."""
     ball: np.ndarray | None = None
     """After `act`, (n, 2) pixels, if it simulates the ball."""
+    _mazes_now: Callable[[], list[Maze]] | None = None
 
     def reset(self, n: int, seed: int | None = None) -> None:
         """n episodes begin."""
@@ -36,6 +37,12 @@ class Agent:
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
         """(n, 2) actions for a batched observation. A replay gives each fixation's `duration` in seconds."""
         raise NotImplementedError
+
+    def told_by(self, venv: Any) -> Self:
+        """Let a privileged agent's `predict` read the mazes of a Stable-Baselines3 `VecEnv`."""
+        worlds = dict.fromkeys(venv.get_attr("dynamics"))
+        self._mazes_now = lambda: [maze for world in worlds for maze in world.mazes]
+        return self
 
     def predict(
         self,
@@ -49,7 +56,7 @@ class Agent:
         obs = {name: value[None] for name, value in observation.items()} if single else observation
         starting = obs["time"][:, 0] == 0
         if starting.all():
-            self.reset(len(starting))
+            self.reset(len(starting), **({"mazes": self._mazes_now()} if self._mazes_now else {}))  # type: ignore[arg-type]
         elif starting.any():
             raise ValueError("an agent's episodes must all begin at once")
         action = self.act(obs)

@@ -11,7 +11,7 @@ from maze_gaze_agents.fovea import FoveaLayer
 from maze_gaze_agents.paths import PathModel, posterior, turn_matrix
 from maze_gaze_env import Field, Fovea
 
-DEAD_END, STRAIGHT = 0.2, 0.62  # how a distractor goes on from a cell of a generated maze
+DEAD_END, STRAIGHT = 0.24, 0.6  # how a distractor goes on from a cell of a generated maze
 TURN_PROBABILITY = 0.4
 _SURE, _DOUBT = 12.0, 1e-4  # caps on evidence and prior, for mazes that break the generator's rules
 _MAZES_AT_ONCE = 40  # keeps the walkers in the processor's cache

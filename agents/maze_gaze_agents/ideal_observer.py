@@ -9,9 +9,10 @@ from maze_gaze_agents.agent import Agent, Observation, is_last_step
 from maze_gaze_agents.belief import Belief
 from maze_gaze_agents.paths import cell_pixels, likeliest_position
 from maze_gaze_env import Fovea
-from maze_gaze_env.field import BALL_SPEED
+from maze_gaze_env.field import CELLS_PER_STEP
 
 _CERTAIN = 0.9995
+_LEAD = 2  # cells past the ball. Doubt further on is too diffuse to aim at, and lures the gaze off the path
 
 
 class IdealObserver(Agent):
@@ -32,14 +33,15 @@ class IdealObserver(Agent):
         belief = self.belief
         belief.observe(obs)
         solution = belief.solution(hops=7 * belief.field.size // 2)
-        gaze = likeliest_position(solution[min(int(BALL_SPEED / 2) * belief.glimpses, len(solution)) - 1])
+        ball_hop = min(CELLS_PER_STEP * belief.glimpses, len(solution))
+        gaze = likeliest_position(solution[ball_hop - 1])
         self.ball = gaze.numpy()
         if self.informative:
             exits = solution[-1].clone()
             exits[:, 1:-1, 1:-1] = 0
             near = functional.avg_pool2d(exits, 3, 1, 1, divisor_override=1)  # a neighbouring cell also counts
             done = torch.tensor(is_last_step(obs, belief.glimpses - 1)) | (near.amax((1, 2)) > _CERTAIN)
-            gaze = torch.where(done[:, None], likeliest_position(near + 0.01 * exits), self._most_telling(solution))
+            gaze = torch.where(done[:, None], likeliest_position(near + 0.01 * exits), self._most_telling(solution[: ball_hop + _LEAD]))
         return belief.field.to_action(gaze).numpy()
 
     def _most_telling(self, solution: Tensor) -> Tensor:

@@ -51,7 +51,7 @@ def foveas_of(name: PathLike) -> list[Fovea] | None:
     if name in BUILT_IN:
         return [FOVEAS["released"]] if name.startswith("li2022-") else None
     if name in agent_names():
-        return [fovea for preset, fovea in FOVEAS.items() if (BUNDLE / name / preset).exists()]
+        return [fovea for preset, fovea in FOVEAS.items() if (BUNDLE / name / preset).exists()] or None
     if Path(name).is_dir():
         card = storage.read_card(Path(name))
         with reading(Path(name, storage.CARD)):
@@ -78,8 +78,10 @@ def card_of(name: PathLike, fovea: FoveaLike = None) -> dict[str, Any]:
 
 def _folder(name: str, fovea: FoveaLike) -> Path:
     trained_for = foveas_of(name)
-    if name not in agent_names() or not trained_for:
+    if name not in agent_names():
         return Path(name)
+    if not trained_for:
+        return BUNDLE / name / "any"
     wanted = as_fovea(fovea or "paper")
     return BUNDLE / name / str(wanted if wanted in trained_for else trained_for[0])
 

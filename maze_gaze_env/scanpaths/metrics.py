@@ -1,4 +1,4 @@
-"""Distances between any two scanpaths, each (n, 2) with n ≥ 1. All are 0 for identical scanpaths."""
+"""Distances between any two scanpaths, each (n, 2) with n ≥ 1."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -17,7 +17,7 @@ def nearest_neighbor(a: ArrayLike, b: ArrayLike) -> float:
 
 
 def area(a: ArrayLike, b: ArrayLike) -> float:
-    """The area of all the faces that A, and B reversed, enclose. Never signed."""
+    """The area of all the faces that A, and B reversed, enclose. Never signed, so a loop that both make counts."""
     return float(_areas([_points(a)], [_points(b)])[0])
 
 

@@ -122,8 +122,10 @@ def _fixations(table: Table, time_unit: str | None) -> pl.DataFrame:
     if "duration" in table:
         table.refuse("duration", rows["duration"] < 0, "is negative")
     for role in ("onset", "duration"):
-        known = role in table and rows[role].is_not_null().any()
-        seconds = pl.col(role) / round(1 / seconds_per_unit(table, role, time_unit)) if known else pl.lit(None)
+        seconds = pl.lit(None)
+        if role in table and rows[role].is_not_null().any():
+            unit = seconds_per_unit(table, role, time_unit)
+            seconds = pl.col(role) if unit == 1 else (pl.col(role) * unit).round(9)
         rows = rows.with_columns(seconds.alias(f"{role}_s"))
     if "subject" not in table:
         rows = rows.with_columns(subject=pl.lit(table.path.stem))

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import charset_normalizer
@@ -76,6 +77,7 @@ class Table:
         return text.select(pl.all().str.replace_all(",", "", literal=True))
 
 
+@lru_cache(maxsize=4096)
 def plain(header: str) -> str:
     """A header without its letter case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", header.casefold())
@@ -87,7 +89,7 @@ def check_size(path: Path) -> None:
 
 
 def read_table(path: PathLike, names: Names, required: Sequence[str]) -> Table:
-    """The columns that `names` knows, from under the first line that has all the `required` roles."""
+    """The columns that `names` knows, from under the line that has all the `required` roles."""
     path = Path(path)
     check_size(path)
     is_sheet = path.suffix.lower() in (".xlsx", ".xlsm", ".ods")
@@ -117,9 +119,11 @@ def _places(header: Sequence[str], names: Names) -> dict[str, int]:
 
 
 def _find_header(path: Path, lines: list[list[str]], names: Names, required: Sequence[str]) -> int:
-    lacking = [[role for role in required if role not in _places(line, names)] for line in lines]
+    """Of the lines that have the `required` roles, the one with most roles: a title may mention a few."""
+    found = [_places(line, names) for line in lines]
+    lacking = [[role for role in required if role not in places] for places in found]
     if [] in lacking:
-        return lacking.index([])
+        return max(range(len(lines)), key=lambda i: (not lacking[i], len(found[i])))
     wanted = [f"{role} (such as {names[role][0]!r})" for role in min(lacking, key=len, default=required)]
     raise NoHeader(f"{path} has no column for {' or '.join(wanted)}")
 

@@ -132,7 +132,7 @@ class _Parser:
             separator="\t",
             schema=schema,
             null_values=".",
-            truncate_ragged_lines=True,
+            truncate_ragged_lines=True, extra_columns="ignore",
             quote_char=None,
         )
         block.samples.append(table[:, wanted].to_numpy())
@@ -144,6 +144,7 @@ def _segments(parser: _Parser, subject: str, settings: ImportSettings) -> Iterat
         start_pattern, end_pattern = (re.compile(settings.trial_start), re.compile(settings.trial_end or "(?!)"))
     except re.error as error:
         raise ValueError(f"{error.pattern!r} is not a regular expression: {error}") from None
+    parser.messages.sort(key=lambda message: message[0])
     starts = [(t, m[1] if m.groups() else None) for t, text in parser.messages if (m := start_pattern.search(text))]
     ends = np.array(sorted([np.inf, *(t for t, text in parser.messages if end_pattern.search(text))]))
     stimuli = [(t, m[1]) for t, text in parser.messages if (m := _STIMULUS.search(text))]

@@ -75,7 +75,7 @@ def export_stimuli(trials: Sequence[Maze], screen: Screen, folder: PathLike, deg
         for name, maze in mazes.items():
             image = Image.new("P", (screen.width_px, screen.height_px))
             image.putpalette(bytes.fromhex("000000" + "ffffff" + palette.ENTRANCE[1:]))
-            image.paste(Image.fromarray(maze.image.repeat(scale, 0).repeat(scale, 1), "P"), (left, top))
+            image.paste(Image.fromarray(maze.image.repeat(scale, 0).repeat(scale, 1)).convert("P"), (left, top))
             ImageDraw.Draw(image).circle(tuple(entrances[name] - 0.5), 0.7 * scale, fill=2)
             image.save(draft / f"{name}.png", compress_level=1)
     return manifest

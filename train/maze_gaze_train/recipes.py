@@ -201,14 +201,14 @@ AS_PUBLISHED: dict[str, Any] = {
 RECIPES: dict[str, Recipe] = {
     recipe.name: recipe
     for recipe in [
-        Backprop("exit", objective="exit", gaze_gradient=1.0),
+        Backprop("exit", objective="exit", gaze_gradient=0.7, late_exit=2.0),
         Backprop("sim", objective="sim"),
         Backprop("hybrid", objective="hybrid"),
         Backprop(
             "tracer",
             network="tracer",
-            iterations=1500,
-            learning_rate=0.01,
+            iterations=900,
+            learning_rate=0.02,
             squared_share=0.0,
             gaze_gradient=1.0,
             first_noise=None,

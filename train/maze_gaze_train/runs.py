@@ -13,7 +13,7 @@ from torch.utils.tensorboard import SummaryWriter
 
 from maze_gaze_agents.storage import CARD, read_card, save_agent
 from maze_gaze_env.files import PathLike, atomic, read_document, refuse_existing, write_document
-from maze_gaze_train.console import progress_bar
+from maze_gaze_train.console import console, progress_bar
 from maze_gaze_train.recipes import Recipe
 
 VERSION = 1
@@ -70,6 +70,8 @@ def train(recipe: Recipe, folder: PathLike, *, quiet: bool = False) -> Path:
     if not resumed:
         write_document(folder / SETTINGS, "run", VERSION, {"settings": recipe.to_json()})
     at = _restore(trainer, folder / CHECKPOINT) if (folder / CHECKPOINT).exists() else _Position()
+    if at.iteration:
+        console.print(f"{folder}: resuming from iteration {at.iteration:,}")
 
     with SummaryWriter(folder / "tensorboard", purge_step=at.iteration + 1) as board, progress_bar(quiet) as bar:
         task, saved = bar.add_task(recipe.name, total=1), time.monotonic()

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from maze_gaze_agents.networks.base import GazeNetwork, Glimpse, Output
 from maze_gaze_agents.paths import PathModel, mean_position, posterior, turn_matrix
 from maze_gaze_env import Fovea
-from maze_gaze_env.field import BALL_SPEED
+from maze_gaze_env.field import CELLS_PER_STEP
 
 PHASES = 3
 LOOKAHEAD = 8  # cells followed beyond the ball
@@ -30,15 +30,15 @@ class Tracer(GazeNetwork):
         self.first = nn.Parameter(0.3 * torch.randn(PHASES))
         self.far_exit = nn.Parameter(torch.zeros(()))  # how much more an exit weighs far from the entrance
         self.lead = nn.Parameter(torch.zeros(LOOKAHEAD + 1))  # how far ahead of the ball the gaze goes
-        self.sharpness = nn.Parameter(torch.zeros(2))
+        self.sharpness = nn.Parameter(torch.zeros(()))
 
     def forward(self, glimpse: Glimpse, memory: tuple[Tensor, int] | None = None) -> Output:
         evidence, steps = memory or (0, 0)
         evidence, steps = evidence + self.fovea.evidence(glimpse.seen, glimpse.m), steps + 1
-        ball_hop = min(steps * int(BALL_SPEED / 2), 2 * evidence.shape[-1])
+        ball_hop = min(steps * CELLS_PER_STEP, 2 * evidence.shape[-1])
         ahead = posterior(self.path_model(evidence, glimpse.entrance), glimpse.entrance, ball_hop + LOOKAHEAD, ball_hop)
-        gaze = torch.einsum("k,knd->nd", self.lead.softmax(0), self._soft_argmax(ahead, 0))
-        return Output(gaze, self._soft_argmax(ahead[0], 1), (evidence, steps), ahead[0])
+        places = self._soft_argmax(ahead)
+        return Output(torch.einsum("k,knd->nd", self.lead.softmax(0), places), places[0], (evidence, steps), ahead[0])
 
     def path_model(self, evidence: Tensor, entrance: Tensor) -> PathModel:
         x = torch.cat([(evidence / scale).tanh() for scale in (1, 3, 9)], 1)
@@ -49,6 +49,6 @@ class Tracer(GazeNetwork):
         exits = logits[:, 4] + 4 * self.far_exit * torch.hypot(dx[:, None], dy[:, :, None])
         return PathModel(turn_matrix(self.turns.exp()), self.first.exp(), logits[:, :4].exp(), exits.exp())
 
-    def _soft_argmax(self, maps: Tensor, which: int) -> Tensor:
-        sharpened = (maps.flatten(-2).clamp(min=1e-12).log() * self.sharpness[which].exp()).softmax(-1)
+    def _soft_argmax(self, maps: Tensor) -> Tensor:
+        sharpened = (maps.flatten(-2).clamp(min=1e-12).log() * self.sharpness.exp()).softmax(-1)
         return mean_position(sharpened.view(maps.shape))

@@ -12,13 +12,12 @@ from torch import Tensor
 from maze_gaze_agents import load_agent
 from maze_gaze_agents.networks import NETWORKS, NetworkAgent, Output, PaperNetwork, Tracer
 from maze_gaze_agents.registry import card_of
-from maze_gaze_env.field import BALL_SPEED, EXIT_RADIUS, Field
+from maze_gaze_env.field import CELLS_PER_STEP, EXIT_RADIUS, Field
 from maze_gaze_env.rewards import OBJECTIVES
 from maze_gaze_train.backprop.mazes import Batch, MazeSource
 from maze_gaze_train.backprop.tying import Tied, Untied
 from maze_gaze_train.recipes import Backprop
 
-CELLS_PER_STEP = int(BALL_SPEED / 2)
 _MASTERY = 0.7  # the share of episodes that must end within the exit's radius of their target
 _JUDGE_EVERY = 20  # iterations
 _LOST_WEIGHT = 0.05

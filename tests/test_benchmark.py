@@ -1,0 +1,156 @@
+import html
+import itertools
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+from maze_gaze_agents import load_agent
+from maze_gaze_env import Field, Scanpaths, generate_mazes
+from maze_gaze_env.datasets import is_test_maze, load_humans
+from maze_gaze_env.scanpaths.metrics import rms_distances
+from maze_gaze_train import benchmark
+from maze_gaze_train.scoring.bits import bits_of
+from maze_gaze_train.scoring.likeness import Likeness
+
+
+class Starer:
+    """Stays put, and expects people to stay near."""
+
+    def __init__(self, bonus=0.0):
+        self.bonus = bonus
+
+    def reset(self, n, seed=None):
+        pass
+
+    def act(self, obs):
+        self.gaze = Field().to_pixels(obs["gaze"])
+        return obs["gaze"]
+
+    def priority(self):
+        x, y = (np.arange(-9, 48) - self.gaze[:, :, None]).transpose(1, 0, 2)
+        return -np.hypot(x[:, None], y[:, :, None]) / 4 + self.bonus
+
+
+class Crasher(Starer):
+    def act(self, obs):
+        raise RuntimeError("<b>boom</b>")
+
+
+def test_every_cell_wins_nearest_neighbor_and_loses_energy_distance(simulated_people):
+    humans = load_humans(simulated_people)
+    likeness = Likeness(humans, ["nearest_neighbor"], seed=0)
+    people, cheat = likeness.other_people()[0], likeness.of_model([[maze.path] * 2 for maze in humans.mazes])[0]
+    assert cheat["nearest_neighbor"].mean < people["nearest_neighbor"].mean
+    assert cheat["energy_distance"].mean > 10
+    assert people["energy_distance"].mean == pytest.approx(0, abs=0.05)
+
+
+def test_energy_distance_by_its_definition(simulated_people):
+    humans, rng, terms = load_humans(simulated_people), np.random.default_rng(0), []
+    runs = [[rng.uniform(0, 38, (k, 2)) for k in (1, 5, 14)] for _ in humans.mazes]
+    for maze, own in zip(humans.mazes, runs, strict=True):
+        trials = [s.trial for s in humans.showings if s.maze == maze]
+        pairs = [
+            itertools.product(own, [t.xy for t in trials]),
+            itertools.combinations(own, 2),
+            [(a.xy, b.xy) for a, b in itertools.combinations(trials, 2) if a.subject != b.subject],
+        ]
+        terms.append([np.mean([rms_distances([a], [b]) for a, b in group]) for group in pairs])
+    assert Likeness(humans, [], 0).energy_distance(runs)["energy_distance"].mean == pytest.approx(np.mean(terms, 0) @ [2, -1, -1])
+    assert rms_distances([np.array([(0, 0)])], [np.array([(0, 0)] * 9 + [(0, 4)] * 9)]) == pytest.approx(2)
+
+
+def test_bits_by_hand():
+    priority = np.full((4, 57, 57), -np.inf)
+    priority[:, 10 + 9, [3 + 9, 4 + 9]] = 7
+    found = bits_of(priority, Field(), np.array([(3.4, 9.6), (10, 3), (47.6, 0), (-9.4, 0)]))
+    assert found == pytest.approx([np.log2(57**2 / 2), -1000, np.nan, -1000], nan_ok=True)
+
+
+def test_an_inflated_priority_gains_nothing_and_a_crash_costs_no_other_row(simulated_people):
+    agents = {"plain": Starer(), "inflated": Starer(1e6), "infinite": Starer(np.inf), "crash": Crasher(), "random": "random"}
+    rows = benchmark(agents, humans=simulated_people, runs=2, references=False)["agents"]
+    assert rows["inflated"]["bits"] == pytest.approx(rows["plain"]["bits"], abs=1e-6)
+    assert rows["plain"]["bits"]["low"] > 1
+    assert rows["random"]["bits"]["mean"] == pytest.approx(0, abs=1e-9)
+    assert "+∞" in rows["infinite"]["error"] and "boom" in rows["crash"]["error"]
+
+
+def test_a_fitted_agent_is_never_ranked_on_its_own_mazes(simulated_people):
+    mazes, fitted = list(simulated_people.mazes.values()), Starer()
+    tests = [maze.digest for maze in mazes if is_test_maze(maze)]
+    assert benchmark({"a": Starer()}, humans=simulated_people, runs=2, references=False)["data"]["mazes"] == 16
+    fitted.fitted_on = {tests[0]}
+    results = benchmark({"a": Starer(), "b": fitted}, humans=simulated_people, runs=2, references=False)
+    assert results["data"]["maze_digests"] == tests[1:]
+    assert all(row["low"] == row["high"] == 0 for row in results["differences"]), "differences are paired"
+
+
+def test_the_fovea_is_shared_or_asked_for():
+    released, paper = load_agent("sim", "released"), load_agent("sim", "paper")
+    few = {"mazes": generate_mazes(3, seed=0), "runs": 2}
+    assert benchmark(["sim", "random"], **few)["settings"]["fovea"] == "paper"
+    assert benchmark({"a": released, "b": "tracer"}, **few)["settings"]["fovea"] == "released"
+    with pytest.raises(ValueError, match="different foveas"):
+        benchmark({"a": released, "b": paper}, **few)
+    assert benchmark({"a": released, "b": paper}, fovea="paper", **few)["marks"] == {"a": ["other_fovea"], "b": []}
+
+
+def test_the_command_without_people(cli):
+    out = cli("benchmark", "--agents", "random", "path-follower", "--runs", 2)
+    assert "data add li2022" in out and "path-follower *" in out
+    first = Path("results/results.json").read_text()
+    assert json.loads(first)["agents"]["path-follower"]["ball_error"] == {"mean": 0, "low": 0, "high": 0}
+    cli("benchmark", "--agents", "center", "--runs", 2)
+    assert Path("results/results.json").read_text() == first and Path("results-2/report.html").exists()
+    cli("benchmark", "--agents", "center", "--out", "results", fails="already exists")
+    cli("benchmark", "--agents", "nobody", fails="unknown agent 'nobody'")
+    cli("benchmark", "--agents", "no_module:make", fails="No module named")
+
+
+@pytest.fixture
+def report(simulated_people):
+    names = {"P0": "<script>window.hacked=1</script>", "P1": "=1+1", "P2": "$\\bad$ [/red]"}
+    people = Scanpaths(simulated_people.fixations.with_columns(pl.col("subject").replace(names)), mazes=simulated_people.mazes)
+    agents = {"random": "random", "path-follower": "path-follower", "=2+2": Starer(), "crash": Crasher()}
+    return benchmark(agents, humans=people, runs=2, metrics=["dtw", "frechet", "multimatch"]).save("results")
+
+
+def test_the_report_is_offline_and_keeps_text_as_text(report):
+    page = (report / "report.html").read_text()
+    assert page.count("<script>") == 1 and "<b>boom" not in page
+    assert not re.search(r"(src|href)=\"(?!data:)", page)
+    assert {file.name for file in report.iterdir()} >= {"scanpaths.svg", "distances.svg", "behaviour.svg", "differences.csv"}
+    assert "'=1+1" in (report / "distances.csv").read_text() and "\n'=2+2" in (report / "scores.csv").read_text()
+    references = json.loads((report / "results.json").read_text())["references"]
+    assert list(references) == ["other people", "own repeat", "resampled saccades", "maze-blind"]
+
+
+def test_the_report_in_a_browser(report, tmp_path):
+    if not (browser := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("needs Chromium")
+    visit = """<script>
+    const order = () => [...$("#leaderboard tbody").rows].map((row) => row.cells[0].textContent.trim().split(" ")[0]);
+    const picture = () => $("canvas").toDataURL(), before = picture(), found = {};
+    const success = [...document.querySelectorAll("th button")].find((b) => b.textContent.startsWith("success"));
+    success.click(); found.best = order(); success.click(); found.worst = order();
+    $("#next").click(); found.redrawn = picture() !== before;
+    found.subjects = $("#subjects").textContent; found.hacked = Boolean(window.hacked);
+    found.differences = $("#differences tbody").rows.length;
+    document.body.textContent = "FOUND" + JSON.stringify(found);
+    </script>"""
+    (page := tmp_path / "visit.html").write_text((report / "report.html").read_text() + visit)
+    quiet = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    flags = [*quiet, f"--user-data-dir={tmp_path / 'profile'}", *["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)]
+    dom = subprocess.run([browser, "--headless", *flags, "--dump-dom", page.as_uri()], capture_output=True, text=True, timeout=120).stdout
+    found = json.loads(html.unescape(re.search(r"FOUND(\{.*\})", dom)[1]))
+    assert found["best"][0] == found["worst"][2] == "path-follower" and found["best"][-1] == found["worst"][-1] == "crash"
+    assert found["redrawn"] and found["differences"] > 5
+    assert "<script>" in found["subjects"] and not found["hacked"]

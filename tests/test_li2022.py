@@ -1,0 +1,84 @@
+"""Li et al.'s own figures, from their own data."""
+
+import json
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from maze_gaze_agents import load_agent
+from maze_gaze_env import Fovea
+from maze_gaze_env.datasets import is_test_maze, li2022, load_humans
+from maze_gaze_env.scanpaths import metrics
+from maze_gaze_env.scanpaths.detection import Detector
+from maze_gaze_train import benchmark
+from maze_gaze_train.rollout import rollout
+from maze_gaze_train.scoring.likeness import Likeness
+
+pytestmark = pytest.mark.usefixtures("real_data")
+
+
+@pytest.fixture
+def expected(reference):
+    return json.loads((reference / "li2022/expected.json").read_text())
+
+
+def test_stimuli(expected):
+    mazes, first = li2022.stimuli(), expected["stimulus_1"]
+    assert (mazes[0].entrance.tolist(), mazes[0].exit.tolist()) == (first["entrance"], first["exit"])
+    assert mazes[0].image.sum() == first["open_pixels"]
+    assert ["".join(map(str, line)) for line in (mazes[0].image[1], mazes[0].image[:, 1])] == [first["row_1"], first["column_1"]]
+    assert [is_test_maze(maze) for maze in mazes] == [False, False, False, True] * 50
+
+
+def test_fixations_and_metrics(expected):
+    trials = {f"{s.trial.subject}/{s.trial.stimulus}": s.trial for s in load_humans("li2022").showings}
+    assert Counter(trial.subject for trial in trials.values()) == expected["usable_trials"]
+    assert Counter(trial.subject for trial in trials.values() for _ in trial.xy) == expected["fixations_after_cleaning"]
+    for name, xy in expected["cleaned_fixations"].items():
+        assert trials[name].xy == pytest.approx(np.array(xy), abs=1e-3)
+    for pair in expected["pair_metrics"]:
+        a, b = trials[pair["a"]].xy, trials[pair["b"]].xy
+        assert metrics.nearest_neighbor(a, b) == pytest.approx(pair["nearest_neighbor"], abs=1e-3)
+        assert metrics.area(a, b) == pytest.approx(pair["area"], abs=1e-2)
+
+
+@pytest.mark.parametrize("name", li2022.OBJECTIVES)
+def test_the_authors_networks_without_noise(expected, name):
+    episodes = rollout(load_agent(f"li2022-{name}"), li2022.stimuli()[:3], Fovea(tau=5, noise=0))
+    for i, steps in enumerate(expected["noise_free_first_4_steps"][name].values()):
+        assert episodes.gaze[i, 1:5] == pytest.approx(np.array(steps["gaze"]), abs=1e-3)
+        if "ball" in steps:
+            assert episodes.guess[i, :4] == pytest.approx(np.array(steps["ball"]), abs=1e-3)
+
+
+def test_the_benchmark(expected):
+    results = benchmark(["li2022-exit", "li2022-sim", "li2022-hybrid", "path-follower"], humans="li2022")
+    means = {name: {score: v["mean"] for score, v in row.items()} for name, row in (results["agents"] | results["references"]).items()}
+    assert results["settings"]["fovea"] == "released"
+    for name, scores in expected["released_models_on_the_task"].items():
+        for score, value in (scores | expected["distance_to_these_10_subjects"][name]).items():
+            tolerance = {"abs": 0.05} if score in ("success", "reached") else {"rel": 0.03}
+            assert means[f"li2022-{name}"][score] == pytest.approx(value, **tolerance)
+    for score, value in expected["distance_to_these_10_subjects"]["between subjects"].items():
+        assert means["other people"][score] == pytest.approx(value, rel=0.002)
+    for name, energy in {"li2022-sim": 4.7, "li2022-hybrid": 7.6, "li2022-exit": 7.6, "path-follower": 4.9}.items():
+        assert means[name]["energy_distance"] == pytest.approx(energy, rel=0.05)
+    assert means["li2022-sim"]["bits"] == pytest.approx(3.0, abs=0.1)
+
+
+def test_fixed_scanpaths(expected):
+    humans = load_humans("li2022")
+    likeness, scores = Likeness(humans, ["nearest_neighbor", "area"], seed=0), {}
+    for name, draw in {"every cell": lambda m: m.path.astype(float), "straight line": lambda m: np.linspace(m.entrance, m.exit, 7)}.items():
+        scores[name] = likeness.of_model([[draw(maze)] * 2 for maze in humans.mazes])[0]
+        for score, value in expected["distance_to_these_10_subjects"][name].items():
+            assert scores[name][score].mean == pytest.approx(value, rel=0.003)
+    assert scores["every cell"]["energy_distance"].mean == pytest.approx(27.0, rel=0.05)
+
+
+def test_the_traces_can_be_detected_again():
+    again = li2022.load(Detector(threshold=30))
+    assert again.detector["threshold"] == 30
+    assert next(iter(again)).xy[0] == pytest.approx(next(iter(li2022.load())).xy[0], abs=0.1)
+    assert len(again.fixations) == pytest.approx(len(li2022.load().fixations), rel=0.1)

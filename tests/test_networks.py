@@ -1,0 +1,142 @@
+"""The differentiable fovea, the networks, and training by backprop."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from maze_gaze_agents import FoveaLayer, load_agent
+from maze_gaze_env import Fovea, generate_mazes
+from maze_gaze_env.mazes import MazeGenerator
+from maze_gaze_train import recipe_for, train
+from maze_gaze_train.backprop.mazes import Batch, MazeSource
+from maze_gaze_train.backprop.trainer import unroll
+from maze_gaze_train.rollout import rollout
+
+TINY = {"size": 8, "fovea": "released", "steps": 3, "probe": 0, "compile": False}
+TINY_FLAGS = ["--size", "8", "--fovea", "released", "--steps", "3", "--probe", "0", "--no-compile", "--threads", "1"]
+
+
+def as_batch(mazes):
+    return Batch(torch.tensor(mazes.images[:, None]).float(), torch.tensor(mazes.paths).float(), torch.tensor(mazes.lengths))
+
+
+@pytest.mark.parametrize("fovea", ["paper", "released"])
+def test_the_foveas_gradients(fovea):
+    torch.manual_seed(0)
+    image, noise = torch.rand(2, 2, 3, 4, 6, dtype=torch.float64)
+    gaze = torch.tensor([[1.3, 2.4], [-3.0, 7.5]], dtype=torch.float64, requires_grad=True)
+    assert torch.autograd.gradcheck(lambda image, gaze: FoveaLayer(fovea)(image, gaze, noise), (image.requires_grad_(), gaze))
+
+
+@pytest.mark.parametrize("xy", [(2.0, 3.0), (1e6, -1e6)])
+def test_the_fovea_is_finite_on_a_pixel_and_far_away(xy):
+    gaze = torch.tensor([xy], requires_grad=True)
+    seen = FoveaLayer()(torch.ones(1, 3, 5, 9), gaze)
+    seen.sum().backward()
+    assert seen.isfinite().all() and gaze.grad.isfinite().all()
+
+
+@pytest.mark.parametrize("name", ["sim", "tracer"])
+def test_a_training_unroll_agrees_with_the_environment(name):
+    agent, mazes, quiet = load_agent(name, "released"), generate_mazes(6, seed=0), Fovea(5, 0, clear_center=True)
+    with torch.no_grad():
+        outputs = unroll(agent.network.look, as_batch(mazes), torch.zeros(11, 6, 1, 39, 39), agent.network.field)
+    episodes = rollout(agent, mazes, quiet)
+    assert torch.stack([out.gaze for out in outputs], 1).numpy() == pytest.approx(episodes.gaze[:, 1:], abs=0.01)
+    assert torch.stack([out.ball for out in outputs], 1).numpy() == pytest.approx(episodes.guess, abs=0.01)
+
+
+def test_under_sim_the_gaze_head_learns_only_through_the_fovea():
+    network, norms = recipe_for("sim", **TINY).trainer().network, []
+    for damping in (1.0, 0.0):
+        network.zero_grad()
+        outputs = unroll(network.look, as_batch(generate_mazes(4, 0, size=8)), torch.randn(2, 4, 1, 15, 15), network.field, damping)
+        outputs[-1].ball.square().sum().backward()
+        norms.append(network.gaze[0].weight.grad.norm())
+    assert norms[0] > 0 == norms[1]
+
+
+@pytest.mark.parametrize(
+    ("name", "iterations", "score", "good"),
+    [("sim", 300, "ball_error", 3.5), ("hybrid", 300, "ball_error", 3.5), ("exit", 500, "reached", 0.6), ("tracer", 120, "ball_error", 2)],
+)
+def test_each_objective_learns_on_a_tiny_maze(name, iterations, score, good):
+    mazes, found = generate_mazes(100, seed=9, size=8), []
+    for budget in (1, iterations):
+        agent = load_agent(train(recipe_for(name, **TINY | {"steps": 4}, iterations=budget), f"run{budget}", quiet=True))
+        found.append(rollout(agent, mazes, agent.fovea).task_scores()[score].mean())
+    assert min(found) < good < max(found)
+    assert (found[1] > good) == (score == "reached")
+
+
+def test_tied_weights_turn_with_the_maze():
+    torch.manual_seed(0)
+    network, batch = recipe_for("sim", compile=False).trainer().network, as_batch(generate_mazes(3, seed=0))
+
+    def turn(xy):
+        return torch.stack([xy[..., 1], 38 - xy[..., 0]], -1)
+
+    turned = Batch(batch.images.rot90(1, (2, 3)), turn(batch.paths), batch.lengths)
+    with torch.no_grad():
+        a, b = (unroll(network.look, each, torch.zeros(3, 3, 1, 39, 39), network.field)[-1] for each in (batch, turned))
+    assert (a.gaze - 19).abs().max() > 0.01
+    torch.testing.assert_close((turn(a.gaze), turn(a.ball)), (b.gaze, b.ball), atol=1e-3, rtol=0)
+
+
+def test_mazes_composed_on_a_device_are_the_generators():
+    draws = torch.tensor((np.random.default_rng(0).random((5, 50)) * 2**53).astype(np.int64))
+    batch, mazes = MazeSource(20, torch.device("cpu")).compose(draws), MazeGenerator().sample(5, np.random.default_rng(0))
+    assert np.array_equal(batch.images[:, 0], mazes.images)
+    assert np.array_equal(batch.paths[:, : mazes.paths.shape[1]], mazes.paths)
+    short = batch.last_cells(torch.tensor([3, 4, 5, 6, 99]))
+    assert short.lengths.tolist() == [4, 5, 6, 7, mazes.lengths[-1]]
+    for image, path, length in zip(*short, strict=True):
+        type(mazes[0])(image[0], path[:length])  # raises unless it is a corridor, walled in behind
+
+
+def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(cli):
+    command = ["train", "sim", *TINY_FLAGS, "--iterations", "150", "--checkpoint-seconds", "0.2"]
+    with subprocess.Popen([sys.executable, "-m", "maze_gaze_train", *command, "--out", "broken"]) as process:
+        while not Path("broken/checkpoint.pt").exists() and process.poll() is None:
+            time.sleep(0.02)
+        process.kill()
+    assert not Path("broken/agent.json").exists()
+    cli(*command, "--out", "broken")
+    cli(*command, "--out", "whole")
+    torch.testing.assert_close(*(load_file(f"{run}/weights.safetensors") for run in ("broken", "whole")), rtol=0, atol=0)
+    cli(*command, "--seed", 1, "--out", "whole", fails="seed was 0")
+
+
+def test_a_diverged_run_stops_and_keeps_its_last_good_checkpoint(cli):
+    flags = ["--recipe", "paper", "--learning-rate", 1e6, "--checkpoint-seconds", 0, "--out", "run"]
+    cli("train", "sim", *TINY_FLAGS, *flags, fails="diverged")
+    weights = torch.load("run/checkpoint.pt", weights_only=True)["trainer"]["weights"]
+    assert all(value.isfinite().all() for value in weights.values())
+    assert not Path("run/agent.json").exists()
+
+
+def test_settings_come_from_toml_and_flags_win(cli):
+    Path("c.toml").write_text('recipe = "paper"\nlearning-rate = 0.002\nminutes = 0.01\nseed = 4\n')
+    cli("train", "hybrid", *TINY_FLAGS, "--config", "c.toml", "--seed", 5, "--probe", 4)
+    card = json.loads(Path("runs/hybrid-released-5/agent.json").read_text())
+    assert [card["settings"][key] for key in ("optimizer", "learning_rate", "batch")] == ["adam", 0.002, 16]
+    assert 0 < card["spent"]["iterations"] < card["settings"]["iterations"]
+    assert b"scanpaths" in next(Path("runs/hybrid-released-5/tensorboard").iterdir()).read_bytes()
+    for text, message in [("bach = 3", "unknown setting for sim 'bach'"), ('batch = "many"', "batch cannot be"), ("batch =", "not valid TOML")]:
+        Path("c.toml").write_text(text)
+        cli("train", "sim", "--config", "c.toml", fails=message)
+
+
+def test_refusals(cli):
+    cli("train", "exit", "--init", "sim", fails="shown the path")
+    cli("train", "simm", fails="unknown agent to train")
+    Path("mine").mkdir(), Path("mine/notes.txt").touch()
+    cli("train", "sim", "--out", "mine", fails="already exists")
+    assert not Path("runs").exists()

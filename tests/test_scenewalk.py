@@ -1,0 +1,138 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import imageio.v2 as imageio
+import numpy as np
+import polars as pl
+import pytest
+import torch
+from scipy.stats import gaussian_kde
+
+from maze_gaze_agents.scenewalk import EXTENDED, Corpus, Grid, Parameters, SceneWalk, Switches, fit
+from maze_gaze_env import Scanpaths, read_scanpaths
+from maze_gaze_env.scanpaths import Trial
+
+GRID = Grid((0, 32), (0, 24), 24)
+RNG = np.random.default_rng(0)
+SCENES = {f"scene{i}": GRID.density(RNG.uniform((0, 0), (32, 24), (8, 2))) for i in range(5)}
+XY, SECONDS = RNG.uniform((0, 0), (32, 24), (7, 2)), np.array([0.2, 0.05, 0.3, 0.15, 0.4, 0.12, 0.2])
+SWITCHES = [Switches(), EXTENDED, replace(EXTENDED, inhibition="divisive"), Switches("divisive", oculomotor="mult")]
+
+
+def simulated(model, subjects, fixations=12):
+    rng, trials = np.random.default_rng(1), []
+    for name, scene in SCENES.items():
+        seconds = rng.gamma(4, 0.06, (subjects, fixations))
+        for i, xy in enumerate(model.simulate(scene, np.tile((16, 12), (subjects, 1)), seconds, rng)):
+            trials.append(Trial(f"s{i}", name, name, xy, seconds[i].cumsum(), seconds[i]))
+    return trials
+
+
+def test_the_reference_packages_likelihoods(reference):
+    expected = json.loads((reference / "scenewalk/expected.json").read_text())
+    grid = Grid(*map(tuple, expected["extent_deg"].values()))
+    trials = {(t.stimulus, t.subject): t for t in read_scanpaths(reference / "scenewalk/osie_100_images.csv")}
+
+    def density(image):
+        return grid.density(np.vstack([t.xy / 24 for t in trials.values() if t.stimulus == image]))
+
+    assert density("1001.jpg")[64, 64] == pytest.approx(expected["density_check"]["row64_col64"], rel=1e-9)
+    for case in expected["cases"]:
+        model = SceneWalk(grid, Parameters.from_json(case["parameters"]), Switches(**case["switches"]))
+        own = [trials[s["image"], str(s["subject"])] for s in case["scanpaths"]]
+        found = model.log_likelihoods([density(t.stimulus) for t in own], [t.xy / 24 for t in own], [t.duration_s for t in own])
+        for bits, scanpath in zip(found, case["scanpaths"], strict=True):
+            assert bits == pytest.approx(scanpath["log2_likelihood"], abs=1e-6), case["name"]
+
+
+@pytest.mark.parametrize("spread", [6, 0.6])
+def test_the_density_is_scipys(spread):
+    grid, xy = Grid((0, 32), (0, 24), 64), 12 + np.random.default_rng(2).normal(0, spread, (30, 2)) @ [[1, 0.8], [0, 0.6]]
+    theirs = gaussian_kde(grid.to_cells(xy).T)(np.indices((64, 64))[::-1].reshape(2, -1)).reshape(64, 64)
+    assert grid.density(xy) == pytest.approx(theirs / theirs.sum(), rel=1e-8, abs=1e-30)
+
+
+@pytest.mark.parametrize("switches", SWITCHES)
+def test_steps_batches_and_single_scanpaths_agree(switches):
+    model, scene, maps, stepped = SceneWalk(GRID, switches=switches), SCENES["scene0"], None, []
+    for xy, seconds, (column, row) in zip(XY, SECONDS, GRID.to_cells(XY[1:]), strict=False):
+        maps = model.step(scene, xy, seconds, maps)
+        assert maps.priority.sum().item() == pytest.approx(1)
+        stepped.append(maps.priority[0, row, column].log2().item())
+    lengths = [3, 1, 7, 5]
+    for k, bits in zip(lengths, model.log_likelihoods([scene] * 4, [XY[:k] for k in lengths], [SECONDS[:k] for k in lengths]), strict=True):
+        assert bits == pytest.approx(stepped[: k - 1])
+
+
+def likelihood(model, values):
+    free = dict(zip(model.switches.fittable, values, strict=True))
+    return sum(bits.sum() for _, bits in model.batches([SCENES["scene0"]], [XY], [SECONDS], free))
+
+
+def free_values(model):
+    return torch.tensor([getattr(model.parameters, name) for name in model.switches.fittable], dtype=torch.float64, requires_grad=True)
+
+
+@pytest.mark.parametrize("switches", SWITCHES)
+def test_gradients(switches):
+    model = SceneWalk(GRID, switches=switches)
+    assert torch.autograd.gradcheck(lambda values: likelihood(model, values), free_values(model), atol=1e-4)
+
+
+@pytest.mark.parametrize("switches", SWITCHES)
+@pytest.mark.parametrize("exponent", [0.01, 1, 100])
+@pytest.mark.parametrize(("rate", "sigma"), [(1e30, 0.01), (1e30, 5), (1e-3, 0.01), (10, 500)])
+def test_extremes_stay_finite(switches, exponent, rate, sigma):
+    model = SceneWalk(GRID, Parameters(rate, rate, sigma, sigma, exponent, exponent, omega_first=rate, omega_return=rate), switches)
+    (bits := likelihood(model, values := free_values(model))).backward()
+    assert bits.isfinite() and values.grad.isfinite().all()
+
+
+def test_parameters_are_recovered_from_simulated_data():
+    truth = Parameters(omega_attention=6, sigma_attention=3, lambda_=1.2, zeta=0.1, sigma_inhibition=2, inhibition_strength=0.6)
+    corpus = Corpus.of(simulated(SceneWalk(GRID, truth), 80), GRID, SCENES)
+    free = ["omega_attention", "sigma_attention", "zeta", "sigma_inhibition", "inhibition_strength"]
+    fitted = fit(SceneWalk(GRID, Parameters(lambda_=1.2)), corpus, free)
+    assert fitted.converged
+    for name in free:
+        error = fitted.standard_errors[name]
+        assert abs(getattr(fitted.model.parameters, name) - getattr(truth, name)) < 3 * error < getattr(truth, name)
+    few = corpus.where(lambda trial: trial.subject == "s0")
+    assert fit(fitted.model, few, ["zeta"], priors={"zeta": (0.5, 0.01)}).model.parameters.zeta == pytest.approx(0.5, abs=0.01)
+    assert fit(fitted.model, few, ["sigma_attention"], bounds={"sigma_attention": (8, 9)}).model.parameters.sigma_attention == pytest.approx(8, abs=0.1)
+
+
+def test_a_scanpath_is_not_scored_under_its_own_fixations():
+    trials = simulated(SceneWalk(GRID), 3)[:3]
+    assert Corpus.of(trials, GRID).saliency(trials[0]) == pytest.approx(GRID.density(np.vstack([t.xy for t in trials[1:]])))
+    assert Corpus.of(trials, GRID, own_fixations=True).saliency(trials[0]) == pytest.approx(GRID.density(np.vstack([t.xy for t in trials])))
+    with pytest.raises(ValueError, match="no scanpath can be scored"):
+        Corpus.of(trials[:1], GRID)
+
+
+def test_errors_name_their_cause():
+    model = SceneWalk(GRID)
+    with pytest.raises(ValueError, match="milliseconds"):
+        model.log_likelihood(SCENES["scene0"], XY, 1000 * SECONDS)
+    with pytest.raises(ValueError, match="saliency map is empty"):
+        model.log_likelihood(np.zeros((24, 24)), XY, SECONDS)
+    with pytest.raises(ValueError, match="zeta must be a number from 0 to 1"):
+        Parameters(zeta=1.5)
+
+
+def test_the_commands(cli):
+    Scanpaths.from_trials(simulated(SceneWalk(GRID), 3, fixations=5)).fixations.write_csv("f.csv")
+    data = ["f.csv", "--extent", 32, 24, "--pixels-per-degree", 1, "--grid", 24]
+    cli("scenewalk", "score", *data[:4], fails="--pixels-per-degree")
+    cli("scenewalk", "score", *data[:1], "--extent", 8, 6, *data[4:], fails="outside the scene")
+    cli("scenewalk", "score", *data, "--set", "gamma", 500, fails="gamma must be")
+    assert "held-out" in cli("scenewalk", "fit", *data, "--per-subject", "--fix", "lambda", "--priors", "gamma", 1, 0.5)
+    assert set(json.loads(Path("scenewalk.json").read_text())["fits"]) == {"s0", "s1", "s2"}
+    cli("scenewalk", "score", *data, "--model", "scenewalk.json", "--out", "a.csv", "--plot", "a.png", "--animation", "a.gif")
+    cli("scenewalk", "score", *data, "--out", "b.csv")
+    fitted, unfitted = (pl.read_csv(file)["log2_likelihood"] for file in ("a.csv", "b.csv"))
+    assert len(fitted) == 60 and fitted.sum() > unfitted.sum()
+    assert len(imageio.mimread("a.gif")) == 5
+    cli("scenewalk", "simulate", *data, "--extended")
+    assert len(read_scanpaths("simulated.csv")) == 15

@@ -1,0 +1,85 @@
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import polars as pl
+import pytest
+import torch
+
+from maze_gaze_train.cli import main
+from maze_gaze_train.sweeps.plan import read_plan
+
+SWEEP = """
+[grid]
+agent = ["tracer"]
+tau = [3, 6]
+
+[train]
+size = 8
+steps = 2
+iterations = 3
+probe = 0
+
+[benchmark]
+runs = 2
+"""
+
+
+def test_a_sweep_spares_the_rest_and_does_only_what_is_missing(cli, capsys):
+    Path("s.toml").write_text(SWEEP.replace("tau = [3, 6]", 'init = ["None", "missing"]'))
+    assert cli("sweep", "s.toml", "--dry-run").count("to do ") == 2 and not Path("runs").exists()
+    assert main(["sweep", "s.toml"]) == 1
+    assert "unknown agent 'missing'" in capsys.readouterr().out
+    assert len(pl.read_csv("runs/s/sweep.csv")) == 1
+
+    Path("s.toml").write_text(SWEEP.replace("tau = [3, 6]", "seed = [0]"))
+    assert "1 runs in runs/s, 0 to do" in cli("sweep", "s.toml")
+    assert pl.read_csv("runs/s/sweep.csv")["ball_error"][0] > 0 and Path("runs/s/sweep.svg").exists()
+    Path("s.toml").write_text(SWEEP.replace("iterations = 3", "iterations = 4"))
+    assert "2 to do" in cli("sweep", "s.toml", "--dry-run")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("tau", "tua", "'tua'"),
+        ("[train]", "[training]", "unknown table"),
+        ("runs", "repeats", "'repeats'"),
+        ("6]", "-6]", "tau must be"),
+        ("tracer", "tracker", "unknown agent"),
+        ("runs = 2", 'humans = "nobody.csv"', "No such file"),
+    ],
+)
+def test_mistakes_are_refused_before_anything_starts(cli, old, new, message):
+    Path("s.toml").write_text(SWEEP.replace(old, new))
+    cli("sweep", "s.toml", fails=message)
+    assert not Path("runs").exists()
+
+
+def test_slurm_never_falls_back_to_this_machine(cli, monkeypatch):
+    Path("s.toml").write_text(SWEEP)
+    monkeypatch.setenv("PATH", "")
+    cli("sweep", "s.toml", "--executor", "slurm", fails="sbatch")
+
+
+@pytest.mark.skipif(not os.environ.get("MAZE_GAZE_TEST_SLURM"), reason="run by `make test-slurm`")
+def test_a_preempted_slurm_job_resumes():
+    sweep = SWEEP.replace("iterations = 3", "iterations = 600\ncheckpoint_seconds = 0.3")
+    Path("s.toml").write_text(sweep + '[slurm]\npartition = "local"\nminutes = 10\n')
+    victim = read_plan(Path("s.toml"), Path("runs/s")).runs[0]
+    with subprocess.Popen([sys.executable, "-m", "maze_gaze_train", "sweep", "s.toml", "--executor", "slurm"]) as process:
+        while not (victim.folder / "checkpoint.pt").exists():
+            assert process.poll() is None
+            time.sleep(0.05)
+        job = victim.log.with_suffix(".job").read_text()
+        subprocess.run(["scontrol", "requeue", job], check=True)  # as pre-emption does: kill it, and queue it again
+        while process.poll() is None:  # Slurm would hold it back for two minutes
+            subprocess.run(["scontrol", "update", f"JobId={job}", "StartTime=now"], capture_output=True)
+            time.sleep(1)
+    assert process.returncode == 0
+    assert victim.log.read_text().count("starting") == 2
+    assert "resuming from iteration" in victim.log.read_text()
+    assert torch.load(victim.folder / "checkpoint.pt", weights_only=True)["position"]["iteration"] == 600
+    assert len(pl.read_csv("runs/s/sweep.csv")) == 2
