@@ -24,4 +24,4 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
 
 
 def _span(low: float, high: float) -> str:
-    return f"of at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"
+    return f"of at least {low:,.12g}" if high == math.inf else f"from {low:,.12g} to {high:,.12g}"

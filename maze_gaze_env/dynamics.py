@@ -41,9 +41,10 @@ class Dynamics:
         self.earned, self.squared_miss = np.zeros(n), np.zeros(n)
         self._keys = np.zeros(n, np.uint64)
         self._quantum = noise.quantum(settings.fovea.noise)
+        self._pixels = np.indices((self.field.side,) * 2, np.float32).reshape(2, -1)
         self._started = False
 
-    def make_spaces(self) -> tuple[spaces.Dict, spaces.Box]:
+    def make_spaces(self) -> tuple[spaces.Space, spaces.Space]:
         """One episode's observation space and action space."""
         bound, side = noise.bound(self.settings.fovea.noise), self.field.side
         boxes: dict[str, spaces.Space] = {
@@ -78,11 +79,9 @@ class Dynamics:
         """Make a saccade in each episode, and return the rewards."""
         self.require_started()
         settings = self.settings
-        outcome = kernels.saccade(
-            *(actions, self.scanpath, self.steps, self.over, self.exits, self.squared_miss, self._keys),
-            *(self.field.center, self.field.radius),
-            *(bool(settings.relative_actions), float(settings.motor_noise), skip_ended),
-        )
+        state = self.scanpath, self.steps, self.over, self.exits, self.squared_miss, self._keys
+        motor = self.field.center, self.field.radius, bool(settings.relative_actions), float(settings.motor_noise)
+        outcome = kernels.saccade(actions, *state, *motor, skip_ended)
         if outcome == kernels.NOT_FINITE:
             raise ValueError("an action must be finite, but this one holds NaN or infinity")
         if outcome == kernels.ENDED:
@@ -99,7 +98,7 @@ class Dynamics:
             *(observed, time, hidden, on_exit),
         )
         gaze, seen = hidden[0], np.empty((n, 1, field.side, field.side), np.float32)
-        kernels.log_mask(gaze, fovea.tau or math.inf, seen)
+        kernels.log_mask(gaze, self._pixels, fovea.tau or math.inf, seen)
         np.exp(seen, seen)  # NumPy's exp is vectorised, and numba's is not
         kernels.see(self.mazes.images, self._keys, self.steps, fovea.noise, self._quantum, fovea.clear_center, seen)
         observation = {"image": seen, "gaze": observed[0], "entrance": observed[1], "time": time}

@@ -64,7 +64,7 @@ def read_document(path: PathLike, kind: str, version: int) -> dict[str, Any]:
         raise ValueError(f"{path} is not a maze-gaze {kind} file")
     found = document.pop("version", None)
     if found not in range(1, version + 1):
-        raise ValueError(f"{path} has format version {found}, and this maze-gaze reads up to {version}")
+        raise ValueError(f"{path} has format version {found!r}, and this maze-gaze reads up to {version}")
     return document
 
 

@@ -5,17 +5,20 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
+import numpy as np
+
 from maze_gaze_env.checks import check_choice, check_number
 
 Array = Any  # a number, a NumPy array or a torch tensor
 
 # The distance has no gradient where the gaze sits exactly on a pixel, as it does when an episode starts.
-_GUARD = 1e-12
+_GUARD = np.float32(1e-12)
+_ROOT = np.float32(0.5)  # Python floats would make the compiled environment work in double precision
 
 
 def log_acuity(dx: Array, dy: Array, tau: float) -> Array:
     """log m = −d / τ, at an offset (dx, dy) from the gaze."""
-    return (dx * dx + (dy * dy + _GUARD)) ** 0.5 * (-1 / tau)
+    return (dx * dx + (dy * dy + _GUARD)) ** _ROOT / -tau
 
 
 def see(image: Array, m: Array, epsilon: Array, clear_center: bool) -> Array:

@@ -82,13 +82,13 @@ def locate(
 
 
 @njit(cache=True, error_model="numpy", fastmath={"nnan", "nsz", "afn", "ninf"})
-def log_mask(gaze: np.ndarray, tau: float, out: np.ndarray) -> None:
-    side = out.shape[-1]
+def log_mask(gaze: np.ndarray, pixels: np.ndarray, tau: float, out: np.ndarray) -> None:
+    """`pixels` is (2, side²): every pixel's y, and its x. One long loop vectorises better than two short ones."""
+    ys, xs = pixels[0], pixels[1]
     for i in range(len(gaze)):
-        for y in range(side):
-            row, gaze_x, dy = out[i, 0, y], gaze[i, 0], np.float32(y) - gaze[i, 1]
-            for x in range(side):
-                row[x] = _log_acuity(np.float32(np.int32(x)) - gaze_x, dy, tau)
+        flat, x, y = out[i].ravel(), gaze[i, 0], gaze[i, 1]
+        for p in range(len(flat)):
+            flat[p] = _log_acuity(xs[p] - x, ys[p] - y, np.float32(tau))
 
 
 @_kernel

@@ -17,4 +17,4 @@ def write_video(frames: Iterable[np.ndarray], path: PathLike, fps: float) -> Non
         raise ValueError(f"{path} should end in .gif or .mp4")
     with atomic(path) as draft, imageio.get_writer(draft, **options) as video:  # type: ignore[arg-type]
         for frame in frames:
-            video.append_data(frame)  # type: ignore[attr-defined]
+            video.append_data(frame)

@@ -12,7 +12,9 @@ from maze_gaze_env.datasets import li2022
 from maze_gaze_env.scanpaths import Trial
 from maze_gaze_train.cli import main
 
-settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "quick", max_examples=25, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("quick")
 
 ROOT = Path(__file__).parents[1]
@@ -64,7 +66,16 @@ def simulated_people():
             cells = np.r_[0, np.cumsum(rng.integers(2, 5, 40) + s % 2)]
             xy = maze.path[[*cells[cells < len(maze.path) - 1], -1]] + offset
             seconds = rng.lognormal(-1.4, 0.3, len(xy))
-            trials.append(Trial(f"P{s}", str(k), f"m{k % 16}", xy + rng.normal(0, 0.8, xy.shape), seconds.cumsum() - seconds, seconds))
+            trials.append(
+                Trial(
+                    f"P{s}",
+                    str(k),
+                    f"m{k % 16}",
+                    xy + rng.normal(0, 0.8, xy.shape),
+                    seconds.cumsum() - seconds,
+                    seconds,
+                )
+            )
     return Scanpaths.from_trials(trials, device="simulated", mazes={f"m{i}": maze for i, maze in enumerate(mazes)})
 
 

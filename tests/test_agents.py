@@ -39,7 +39,9 @@ def test_the_interface(name):
 def test_evaluate_policy(name):
     agent, env = load_agent(name, "released"), MazeGazeVecEnv(2, fovea="released")
     env.seed(0)
-    returns, lengths = evaluate_policy(agent.told_by(env) if agent.privileged else agent, VecMonitor(env), 4, return_episode_rewards=True)
+    returns, lengths = evaluate_policy(
+        agent.told_by(env) if agent.privileged else agent, VecMonitor(env), 4, return_episode_rewards=True
+    )
     assert lengths == [11] * 4
     assert max(returns) < 0
 
@@ -68,7 +70,9 @@ def test_bundled_agents(name, fovea, score, least, most):
 
 
 def test_the_ideal_observer_can_also_follow_the_ball_at_any_size():
-    episodes = rollout(IdealObserver(FOVEAS["released"], informative=False), generate_mazes(10, 0, size=12), FOVEAS["released"])
+    episodes = rollout(
+        IdealObserver(FOVEAS["released"], informative=False), generate_mazes(10, 0, size=12), FOVEAS["released"]
+    )
     assert episodes.gaze[:, 1:] == pytest.approx(episodes.ball, abs=1e-4)
 
 
@@ -82,8 +86,14 @@ def test_maze_blind_is_blind():
 def test_fitting_to_a_labs_own_subjects(simulated_people, cli):
     write_scanpaths(simulated_people, "lab.csv")
     for name in ("humanlike", "maze-blind"):
-        train(recipe_for(name, humans="lab.csv", iterations=100, batch=16, fovea="released", leave_out=["P3"]), f"own-{name}", quiet=True)
-    results = benchmark(["own-humanlike", "own-maze-blind"], humans=simulated_people.filter(subject="P3"), references=False, runs=2)
+        train(
+            recipe_for(name, humans="lab.csv", iterations=100, batch=16, fovea="released", leave_out=["P3"]),
+            f"own-{name}",
+            quiet=True,
+        )
+    results = benchmark(
+        ["own-humanlike", "own-maze-blind"], humans=simulated_people.filter(subject="P3"), references=False, runs=2
+    )
     assert results["agents"]["own-humanlike"]["bits"]["mean"] > results["agents"]["own-maze-blind"]["bits"]["mean"] + 1
     assert not load_agent("own-humanlike").fitted_on & set(results["data"]["maze_digests"])
     cli("train", "humanlike", "--humans", "lab.csv", "--leave-out", "P9", fails="unknown subject")
@@ -91,7 +101,10 @@ def test_fitting_to_a_labs_own_subjects(simulated_people, cli):
 
 def test_scenewalk_with_a_given_saliency_is_privileged(simulated_people):
     agent = load_agent("scenewalk", "released")
-    given = {"others": agent.with_density_of(load_humans(simulated_people.filter(subject="P0"))), "flat": agent.with_saliency(np.ones((57, 57)))}
+    given = {
+        "others": agent.with_density_of(load_humans(simulated_people.filter(subject="P0"))),
+        "flat": agent.with_saliency(np.ones((57, 57))),
+    }
     results = benchmark(given, humans=simulated_people.filter(subject="P1"), references=False, runs=2)
     assert not agent.privileged and all("privileged" in marks for marks in results["marks"].values())
     assert results["agents"]["others"]["bits"]["mean"] > results["agents"]["flat"]["bits"]["mean"]

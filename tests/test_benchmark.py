@@ -63,7 +63,9 @@ def test_energy_distance_by_its_definition(simulated_people):
             [(a.xy, b.xy) for a, b in itertools.combinations(trials, 2) if a.subject != b.subject],
         ]
         terms.append([np.mean([rms_distances([a], [b]) for a, b in group]) for group in pairs])
-    assert Likeness(humans, [], 0).energy_distance(runs)["energy_distance"].mean == pytest.approx(np.mean(terms, 0) @ [2, -1, -1])
+    assert Likeness(humans, [], 0).energy_distance(runs)["energy_distance"].mean == pytest.approx(
+        np.mean(terms, 0) @ [2, -1, -1]
+    )
     assert rms_distances([np.array([(0, 0)])], [np.array([(0, 0)] * 9 + [(0, 4)] * 9)]) == pytest.approx(2)
 
 
@@ -75,7 +77,13 @@ def test_bits_by_hand():
 
 
 def test_an_inflated_priority_gains_nothing_and_a_crash_costs_no_other_row(simulated_people):
-    agents = {"plain": Starer(), "inflated": Starer(1e6), "infinite": Starer(np.inf), "crash": Crasher(), "random": "random"}
+    agents = {
+        "plain": Starer(),
+        "inflated": Starer(1e6),
+        "infinite": Starer(np.inf),
+        "crash": Crasher(),
+        "random": "random",
+    }
     rows = benchmark(agents, humans=simulated_people, runs=2, references=False)["agents"]
     assert rows["inflated"]["bits"] == pytest.approx(rows["plain"]["bits"], abs=1e-6)
     assert rows["plain"]["bits"]["low"] > 1
@@ -118,7 +126,9 @@ def test_the_command_without_people(cli):
 @pytest.fixture
 def report(simulated_people):
     names = {"P0": "<script>window.hacked=1</script>", "P1": "=1+1", "P2": "$\\bad$ [/red]"}
-    people = Scanpaths(simulated_people.fixations.with_columns(pl.col("subject").replace(names)), mazes=simulated_people.mazes)
+    people = Scanpaths(
+        simulated_people.fixations.with_columns(pl.col("subject").replace(names)), mazes=simulated_people.mazes
+    )
     agents = {"random": "random", "path-follower": "path-follower", "=2+2": Starer(), "crash": Crasher()}
     return benchmark(agents, humans=people, runs=2, metrics=["dtw", "frechet", "multimatch"]).save("results")
 
@@ -127,7 +137,12 @@ def test_the_report_is_offline_and_keeps_text_as_text(report):
     page = (report / "report.html").read_text()
     assert page.count("<script>") == 1 and "<b>boom" not in page
     assert not re.search(r"(src|href)=\"(?!data:)", page)
-    assert {file.name for file in report.iterdir()} >= {"scanpaths.svg", "distances.svg", "behaviour.svg", "differences.csv"}
+    assert {file.name for file in report.iterdir()} >= {
+        "scanpaths.svg",
+        "distances.svg",
+        "behaviour.svg",
+        "differences.csv",
+    }
     assert "'=1+1" in (report / "distances.csv").read_text() and "\n'=2+2" in (report / "scores.csv").read_text()
     references = json.loads((report / "results.json").read_text())["references"]
     assert list(references) == ["other people", "own repeat", "resampled saccades", "maze-blind"]
@@ -147,10 +162,25 @@ def test_the_report_in_a_browser(report, tmp_path):
     document.body.textContent = "FOUND" + JSON.stringify(found);
     </script>"""
     (page := tmp_path / "visit.html").write_text((report / "report.html").read_text() + visit)
-    quiet = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
-    flags = [*quiet, f"--user-data-dir={tmp_path / 'profile'}", *["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)]
-    dom = subprocess.run([browser, "--headless", *flags, "--dump-dom", page.as_uri()], capture_output=True, text=True, timeout=120).stdout
+    quiet = [
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+    ]
+    flags = [
+        *quiet,
+        f"--user-data-dir={tmp_path / 'profile'}",
+        *["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
+    ]
+    dom = subprocess.run(
+        [browser, "--headless", *flags, "--dump-dom", page.as_uri()], capture_output=True, text=True, timeout=120
+    ).stdout
     found = json.loads(html.unescape(re.search(r"FOUND(\{.*\})", dom)[1]))
-    assert found["best"][0] == found["worst"][2] == "path-follower" and found["best"][-1] == found["worst"][-1] == "crash"
+    assert (
+        found["best"][0] == found["worst"][2] == "path-follower" and found["best"][-1] == found["worst"][-1] == "crash"
+    )
     assert found["redrawn"] and found["differences"] > 5
     assert "<script>" in found["subjects"] and not found["hacked"]

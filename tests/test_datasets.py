@@ -21,16 +21,27 @@ MAZE = generate_mazes(1, seed=2)[0]
 @pytest.fixture
 def repository(tmp_path):
     y, x = np.nonzero((MAZE.image == 0) & (np.indices((39, 39)).sum(0) % 2 == 1))
-    walls = [[[i // 2 + i % 2, (38 - j) // 2 + j % 2], [i // 2 + 1, (38 - j) // 2 + 1]] for i, j in zip(x.tolist(), y.tolist(), strict=True)]
+    walls = [
+        [[i // 2 + i % 2, (38 - j) // 2 + j % 2], [i // 2 + 1, (38 - j) // 2 + 1]]
+        for i, j in zip(x.tolist(), y.tolist(), strict=True)
+    ]
     gaze = (MAZE.path[[0, 5]].repeat(200, 0) + 0.5) * 0.7 / 39
-    trace = {"eye_x": (0.15 + gaze[:, 0]).tolist(), "eye_y": (0.8 - gaze[:, 1]).tolist(), "flag_saccade": [190 <= i < 210 for i in range(400)]}
+    trace = {
+        "eye_x": (0.15 + gaze[:, 0]).tolist(),
+        "eye_y": (0.8 - gaze[:, 1]).tolist(),
+        "flag_saccade": [190 <= i < 210 for i in range(400)],
+    }
     files = {
         "maze_stimuli_full_200trial_2repeat/00001": [20, 20, ((MAZE.path - [0, 38]) // [2, -2]).tolist(), walls, {}],
         "human_eye_data/S1/1.json": trace,
         "human_eye_data/S2/1.json": {key: values[:50] for key, values in trace.items()},
         "never_run.py": "raise SystemExit",
     }
-    files |= {f"saved_models/{part}cnn-{name}0.2-it1850000.pt": "" for part in ("mem", "saccade") for name in li2022.OBJECTIVES}
+    files |= {
+        f"saved_models/{part}cnn-{name}0.2-it1850000.pt": ""
+        for part in ("mem", "saccade")
+        for name in li2022.OBJECTIVES
+    }
     for name, content in files.items():
         (path := tmp_path / "repo" / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(content))

@@ -19,7 +19,10 @@ def test_a_frame_shows_the_gaze_and_takes_nothing_from_the_episode():
     before = env.render()
     assert np.array_equal(env.step([0, 0])[0]["image"], twin.step([0, 0])[0]["image"])
     middle = np.s_[238:258, 206:226]
-    assert [(frame[middle] == pygame.Color(palette.GAZE)[:3]).all(2).any() for frame in (before, env.render())] == [False, True]
+    assert [(frame[middle] == pygame.Color(palette.GAZE)[:3]).all(2).any() for frame in (before, env.render())] == [
+        False,
+        True,
+    ]
 
 
 def test_rendering_survives_close_and_other_environments_quitting_pygame():
@@ -43,7 +46,9 @@ def test_record_video(tmp_path):
     assert len(imageio.mimread(next((tmp_path / "video").glob("*.mp4")))) == 12
 
 
-@pytest.mark.parametrize(("agent", "file", "panels"), [("random", "a.gif", 2), ("sim", "a.mp4", 2), ("scenewalk", "a.gif", 5)])
+@pytest.mark.parametrize(
+    ("agent", "file", "panels"), [("random", "a.gif", 2), ("sim", "a.mp4", 2), ("scenewalk", "a.gif", 5)]
+)
 def test_watch_writes_videos(cli, agent, file, panels):
     cli("watch", agent, "--out", file, "--count", 1)
     frames = imageio.mimread(file)

@@ -11,12 +11,19 @@ import pytest
 from maze_gaze_train.cli import COMMANDS, main
 
 ROOT = Path(__file__).parents[1]
-PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if "```python" in page.read_text("utf-8")]
+PAGES = [
+    page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if "```python" in page.read_text("utf-8")
+]
 
 
 @pytest.mark.parametrize(
     ("example", "says"),
-    [("environment", "on the exit: True"), ("stock_sb3", "stock PPO"), ("scenewalk_steps", "by hand"), ("visual_search", "moving eye")],
+    [
+        ("environment", "on the exit: True"),
+        ("stock_sb3", "stock PPO"),
+        ("scenewalk_steps", "by hand"),
+        ("visual_search", "moving eye"),
+    ],
 )
 def test_examples(example, says, capsys, monkeypatch):
     monkeypatch.setattr(sys, "argv", [example, "3"])
@@ -48,4 +55,6 @@ def test_without_the_agents_extra():
     code = "import sys; sys.modules['torch'] = None; from maze_gaze_train.cli import main; sys.exit(main(sys.argv[1:]))"
     done = subprocess.run([sys.executable, "-c", code, "watch", "sim"], capture_output=True, text=True)
     assert done.stderr.count("\n") == 1 and "[agents]" in done.stderr
-    assert subprocess.run([sys.executable, "-c", code, "benchmark", "--agents", "random", "--runs", "2"]).returncode == 0
+    assert (
+        subprocess.run([sys.executable, "-c", code, "benchmark", "--agents", "random", "--runs", "2"]).returncode == 0
+    )

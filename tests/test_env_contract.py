@@ -55,10 +55,14 @@ def test_the_native_batch_gives_the_episodes_of_sync(settings, mode):
         ours, theirs = native.step(actions), sync.step(actions)
         assert ours[0] in native.observation_space
         assert data_equivalence(ours[:4], theirs[:4], exact=True)
-        np.testing.assert_equal(*({**info, "final_obs": list(info.get("final_obs", []))} for info in (ours[4], theirs[4])))
+        np.testing.assert_equal(
+            *({**info, "final_obs": list(info.get("final_obs", []))} for info in (ours[4], theirs[4]))
+        )
         restart = ours[2] if mode is AutoresetMode.DISABLED and ours[2].any() else np.array([t == 1, False, False])
         if restart.any():  # also puts the episodes out of step with one another
-            assert data_equivalence(*(env.reset(options={"reset_mask": restart})[0] for env in (native, sync)), exact=True)
+            assert data_equivalence(
+                *(env.reset(options={"reset_mask": restart})[0] for env in (native, sync)), exact=True
+            )
 
 
 def test_pickling_mid_episode(settings):
@@ -88,7 +92,9 @@ def test_episodes_terminate_on_the_budget_and_a_reset_restarts_the_count(setting
     budget = settings.get("max_saccades", 11)
     steps = [env.step(env.action_space.sample()) for _ in range(budget)]
     assert [step[2:4] for step in steps] == [(False, False)] * (budget - 1) + [(True, False)]
-    assert {(type(r), type(a), type(b), type(info["is_success"])) for _, r, a, b, info in steps} == {(float, bool, bool, bool)}
+    assert {(type(r), type(a), type(b), type(info["is_success"])) for _, r, a, b, info in steps} == {
+        (float, bool, bool, bool)
+    }
     assert [step[0]["time"][0] for step in steps] == pytest.approx(np.arange(1, budget + 1) / budget)
 
 

@@ -40,7 +40,10 @@ def test_the_ball_runs_five_cells_a_step_and_stays():
 
 
 def test_rewards():
-    gazes, balls = np.tile(MAZE.exit + np.array([3, 4]), (11, 1)), np.array([s[4]["ball"] for s in play(np.zeros((11, 2)))])
+    gazes, balls = (
+        np.tile(MAZE.exit + np.array([3, 4]), (11, 1)),
+        np.array([s[4]["ball"] for s in play(np.zeros((11, 2)))]),
+    )
 
     def rewards(*args, **settings):
         return pytest.approx([step[1] for step in play(*args, **settings)], abs=1e-7)
@@ -72,7 +75,9 @@ def test_the_fovea_without_noise():
     assert np.array_equal(play([(0, 0)], fovea=None)[0][0]["image"][0], MAZE.image)
 
 
-@pytest.mark.parametrize(("fovea", "tau", "sd"), [("paper", 8, lambda m: 0.05**0.5), ("released", 5, lambda m: 0.05 * (1 - m))])
+@pytest.mark.parametrize(
+    ("fovea", "tau", "sd"), [("paper", 8, lambda m: 0.05**0.5), ("released", 5, lambda m: 0.05 * (1 - m))]
+)
 def test_the_noise_is_normal_and_fresh_for_each_pixel_episode_and_step(fovea, tau, sd):
     envs, m = gym.make_vec("MazeGaze-v0", 100, fovea=fovea), acuity((19, 19), tau)
     envs.reset(seed=0, options={"maze": MAZE})
@@ -94,7 +99,9 @@ def test_a_decoder_that_knows_the_noise_learns_no_more_of_the_far_maze_than_the_
         # How many of the table's entries would give this very value, if the pixel were wall and if open.
         wall, passage = (np.diff(np.searchsorted(table + shift, edges), axis=0)[0] for shift in (0, m[y, x]))
         says_open = (passage > wall) + 0.5 * (passage == wall)
-        wins.append((says_open[truth[:, y, x] == 1].sum(), (1 - says_open)[truth[:, y, x] == 0].sum(), truth[:, y, x].sum()))
+        wins.append(
+            (says_open[truth[:, y, x] == 1].sum(), (1 - says_open)[truth[:, y, x] == 0].sum(), truth[:, y, x].sum())
+        )
         allowed.append(stats.norm.cdf(m[y, x] / sd / 2))
     hits, rejections, passages = np.sum(wins, axis=0)
     assert (hits / passages + rejections / (1500 * len(wins) - passages)) / 2 < np.mean(allowed) + 0.003
@@ -102,7 +109,8 @@ def test_a_decoder_that_knows_the_noise_learns_no_more_of_the_far_maze_than_the_
 
 
 @pytest.mark.parametrize(
-    ("action", "message"), [([np.nan, 0], "NaN"), ([0, np.inf], "infinity"), ([0, 0, 0], r"shape \(2,\), not \(3,\)"), (0.5, "shape")]
+    ("action", "message"),
+    [([np.nan, 0], "NaN"), ([0, np.inf], "infinity"), ([0, 0, 0], r"shape \(2,\), not \(3,\)"), (0.5, "shape")],
 )
 def test_a_bad_action_is_named_and_changes_nothing(action, message):
     env = gym.make("MazeGaze-v0")
@@ -124,7 +132,12 @@ def test_stepping_needs_an_episode():
 
 @pytest.mark.parametrize(
     ("settings", "message"),
-    [({"fovea": "sharp"}, "unknown fovea"), ({"saccades": 3}, "unknown setting"), ({"max_saccades": 0}, "max_saccades"), ({"size": 200}, "size")],
+    [
+        ({"fovea": "sharp"}, "unknown fovea"),
+        ({"saccades": 3}, "unknown setting"),
+        ({"max_saccades": 0}, "max_saccades"),
+        ({"size": 200}, "size"),
+    ],
 )
 def test_bad_settings(settings, message):
     with pytest.raises(ValueError, match=message):

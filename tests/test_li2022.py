@@ -27,7 +27,10 @@ def test_stimuli(expected):
     mazes, first = li2022.stimuli(), expected["stimulus_1"]
     assert (mazes[0].entrance.tolist(), mazes[0].exit.tolist()) == (first["entrance"], first["exit"])
     assert mazes[0].image.sum() == first["open_pixels"]
-    assert ["".join(map(str, line)) for line in (mazes[0].image[1], mazes[0].image[:, 1])] == [first["row_1"], first["column_1"]]
+    assert ["".join(map(str, line)) for line in (mazes[0].image[1], mazes[0].image[:, 1])] == [
+        first["row_1"],
+        first["column_1"],
+    ]
     assert [is_test_maze(maze) for maze in mazes] == [False, False, False, True] * 50
 
 
@@ -54,7 +57,10 @@ def test_the_authors_networks_without_noise(expected, name):
 
 def test_the_benchmark(expected):
     results = benchmark(["li2022-exit", "li2022-sim", "li2022-hybrid", "path-follower"], humans="li2022")
-    means = {name: {score: v["mean"] for score, v in row.items()} for name, row in (results["agents"] | results["references"]).items()}
+    means = {
+        name: {score: v["mean"] for score, v in row.items()}
+        for name, row in (results["agents"] | results["references"]).items()
+    }
     assert results["settings"]["fovea"] == "released"
     for name, scores in expected["released_models_on_the_task"].items():
         for score, value in (scores | expected["distance_to_these_10_subjects"][name]).items():
@@ -70,7 +76,10 @@ def test_the_benchmark(expected):
 def test_fixed_scanpaths(expected):
     humans = load_humans("li2022")
     likeness, scores = Likeness(humans, ["nearest_neighbor", "area"], seed=0), {}
-    for name, draw in {"every cell": lambda m: m.path.astype(float), "straight line": lambda m: np.linspace(m.entrance, m.exit, 7)}.items():
+    for name, draw in {
+        "every cell": lambda m: m.path.astype(float),
+        "straight line": lambda m: np.linspace(m.entrance, m.exit, 7),
+    }.items():
         scores[name] = likeness.of_model([[draw(maze)] * 2 for maze in humans.mazes])[0]
         for score, value in expected["distance_to_these_10_subjects"][name].items():
             assert scores[name][score].mean == pytest.approx(value, rel=0.003)

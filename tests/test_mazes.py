@@ -13,7 +13,9 @@ def follow_corridor(image, entrance):
     framed, path = np.pad(image, 2), [tuple(entrance)]
     while True:
         x, y = path[-1]
-        onward = [(x + 2 * dx, y + 2 * dy) for dx, dy in [(1, 0), (-1, 0), (0, 1), (0, -1)] if framed[y + dy + 2, x + dx + 2]]
+        onward = [
+            (x + 2 * dx, y + 2 * dy) for dx, dy in [(1, 0), (-1, 0), (0, 1), (0, -1)] if framed[y + dy + 2, x + dx + 2]
+        ]
         onward = [cell for cell in onward if cell not in path[-2:]]
         assert len(onward) <= 1
         if not onward:
@@ -21,7 +23,9 @@ def follow_corridor(image, entrance):
         path += onward
 
 
-@given(st.integers(0, 2**32), st.sampled_from([8, 13, 20, 64]), st.sampled_from([None, 1, 7]), st.sampled_from([0, 0.4, 1]))
+@given(
+    st.integers(0, 2**32), st.sampled_from([8, 13, 20, 64]), st.sampled_from([None, 1, 7]), st.sampled_from([0, 0.4, 1])
+)
 def test_every_solution_is_an_unbranched_corridor_between_borders(seed, size, layers, turn_probability):
     for maze in generate_mazes(8, seed, size=size, layers=layers, turn_probability=turn_probability):
         assert follow_corridor(maze.image, maze.entrance) == list(map(tuple, maze.path))
@@ -37,7 +41,10 @@ def test_every_solution_is_an_unbranched_corridor_between_borders(seed, size, la
 def test_statistics_match_the_real_stimuli():
     mazes = generate_mazes(3000, seed=1)
     turns = [np.diff(maze.path, 2, axis=0).any(1).sum() for maze in mazes]
-    entrance, exit = (np.argmax([p[:, 0] == 0, p[:, 1] == 0, p[:, 0] == 38, p[:, 1] == 38], 0) for p in (mazes.paths[:, 0], mazes.paths[:, -1]))
+    entrance, exit = (
+        np.argmax([p[:, 0] == 0, p[:, 1] == 0, p[:, 0] == 38, p[:, 1] == 38], 0)
+        for p in (mazes.paths[:, 0], mazes.paths[:, -1])
+    )
     assert mazes.lengths.mean() == pytest.approx(29.6, abs=0.6)
     assert mazes.lengths.std() == pytest.approx(8.6, abs=0.5)
     assert np.mean(turns) == pytest.approx(5.7, abs=0.25)
@@ -78,7 +85,11 @@ def test_saving_never_replaces(tmp_path, toy_maze):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"version": 2}, "version 2"), ({"format": "x"}, "not a maze-gaze mazes"), ({"mazes": [{}]}, "lacks the field 'rows'")],
+    [
+        ({"version": 2}, "version 2"),
+        ({"format": "x"}, "not a maze-gaze mazes"),
+        ({"mazes": [{}]}, "lacks the field 'rows'"),
+    ],
 )
 def test_bad_files(tmp_path, toy_maze, change, message):
     save_mazes([toy_maze], "m.json")
@@ -104,7 +115,9 @@ def test_a_path_must_be_a_corridor_of_its_image(toy_maze, path, message):
         Maze(toy_maze.image, path)
 
 
-@pytest.mark.parametrize("settings", [{"size": 7}, {"size": 129}, {"layers": 0}, {"turn_probability": 2}, {"n": 0}, {"n": 10**9}])
+@pytest.mark.parametrize(
+    "settings", [{"size": 7}, {"size": 129}, {"layers": 0}, {"turn_probability": 2}, {"n": 0}, {"n": 10**9}]
+)
 def test_limits(settings):
     with pytest.raises(ValueError, match="must be"):
         generate_mazes(**{"n": 1} | settings)

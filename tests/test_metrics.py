@@ -9,9 +9,18 @@ from hypothesis import strategies as st
 from maze_gaze_env.scanpaths import metrics
 from maze_gaze_env.scanpaths.cleaning import clean
 
-PAIRWISE = [metrics.nearest_neighbor, metrics.area, metrics.quadrilateral_area, metrics.dtw, metrics.frechet, metrics.multimatch_distance]
+PAIRWISE = [
+    metrics.nearest_neighbor,
+    metrics.area,
+    metrics.quadrilateral_area,
+    metrics.dtw,
+    metrics.frechet,
+    metrics.multimatch_distance,
+]
 # Whole numbers from a small range often coincide, cross and fall in line.
-scanpaths = st.lists(st.tuples(st.integers(0, 6), st.integers(0, 6)), min_size=1, max_size=6).map(lambda xy: np.array(xy, float))
+scanpaths = st.lists(st.tuples(st.integers(0, 6), st.integers(0, 6)), min_size=1, max_size=6).map(
+    lambda xy: np.array(xy, float)
+)
 
 
 @pytest.mark.parametrize("metric", PAIRWISE)
@@ -52,7 +61,11 @@ def test_dtw_and_frechet_against_every_ordering(a, b):
 
 def test_by_hand():
     assert metrics.nearest_neighbor([(0, 0)], [(3, 4), (0, 1)]) == 2
-    assert metrics.area([(0, 0), (4, 0)], [(0, 3), (4, 3)]) == metrics.quadrilateral_area([(0, 0), (4, 0)], [(0, 3), (4, 3)]) == 12
+    assert (
+        metrics.area([(0, 0), (4, 0)], [(0, 3), (4, 3)])
+        == metrics.quadrilateral_area([(0, 0), (4, 0)], [(0, 3), (4, 3)])
+        == 12
+    )
     assert metrics.area([(0, 0), (4, 2)], [(0, 2), (4, 0)]) == 4, "a signed area would cancel"
     assert metrics.area([(0, 0), (5, 0)], [(1, 0), (9, 0)]) == metrics.area([(0, 0)], [(1, 1)]) == 0
     assert metrics.area([(0, 0)], [(2, 0), (0, 2)]) == 2
@@ -63,7 +76,9 @@ def test_by_hand():
 @pytest.mark.parametrize("seed", range(5))
 def test_multimatch_against_the_published_implementation(seed):
     a, b = (np.random.default_rng([seed, n]).uniform(0.1, 39, (n, 3)) for n in (6, 9))
-    theirs = multimatch_gaze.docomparison(*(np.rec.fromarrays(x.T, names="start_x,start_y,duration") for x in (a, b)), [39, 39])
+    theirs = multimatch_gaze.docomparison(
+        *(np.rec.fromarrays(x.T, names="start_x,start_y,duration") for x in (a, b)), [39, 39]
+    )
     assert metrics.multimatch(a[:, :2], b[:, :2], durations=(a[:, 2], b[:, 2])) == pytest.approx(theirs)
 
 

@@ -24,7 +24,9 @@ TINY_FLAGS = ["--size", "8", "--fovea", "released", "--steps", "3", "--probe", "
 
 
 def as_batch(mazes):
-    return Batch(torch.tensor(mazes.images[:, None]).float(), torch.tensor(mazes.paths).float(), torch.tensor(mazes.lengths))
+    return Batch(
+        torch.tensor(mazes.images[:, None]).float(), torch.tensor(mazes.paths).float(), torch.tensor(mazes.lengths)
+    )
 
 
 @pytest.mark.parametrize("fovea", ["paper", "released"])
@@ -32,7 +34,9 @@ def test_the_foveas_gradients(fovea):
     torch.manual_seed(0)
     image, noise = torch.rand(2, 2, 3, 4, 6, dtype=torch.float64)
     gaze = torch.tensor([[1.3, 2.4], [-3.0, 7.5]], dtype=torch.float64, requires_grad=True)
-    assert torch.autograd.gradcheck(lambda image, gaze: FoveaLayer(fovea)(image, gaze, noise), (image.requires_grad_(), gaze))
+    assert torch.autograd.gradcheck(
+        lambda image, gaze: FoveaLayer(fovea)(image, gaze, noise), (image.requires_grad_(), gaze)
+    )
 
 
 @pytest.mark.parametrize("xy", [(2.0, 3.0), (1e6, -1e6)])
@@ -57,7 +61,9 @@ def test_under_sim_the_gaze_head_learns_only_through_the_fovea():
     network, norms = recipe_for("sim", **TINY).trainer().network, []
     for damping in (1.0, 0.0):
         network.zero_grad()
-        outputs = unroll(network.look, as_batch(generate_mazes(4, 0, size=8)), torch.randn(2, 4, 1, 15, 15), network.field, damping)
+        outputs = unroll(
+            network.look, as_batch(generate_mazes(4, 0, size=8)), torch.randn(2, 4, 1, 15, 15), network.field, damping
+        )
         outputs[-1].ball.square().sum().backward()
         norms.append(network.gaze[0].weight.grad.norm())
     assert norms[0] > 0 == norms[1]
@@ -65,12 +71,19 @@ def test_under_sim_the_gaze_head_learns_only_through_the_fovea():
 
 @pytest.mark.parametrize(
     ("name", "iterations", "score", "good"),
-    [("sim", 300, "ball_error", 3.5), ("hybrid", 300, "ball_error", 3.5), ("exit", 500, "reached", 0.6), ("tracer", 120, "ball_error", 2)],
+    [
+        ("sim", 300, "ball_error", 3.5),
+        ("hybrid", 300, "ball_error", 3.5),
+        ("exit", 500, "reached", 0.6),
+        ("tracer", 120, "ball_error", 2),
+    ],
 )
 def test_each_objective_learns_on_a_tiny_maze(name, iterations, score, good):
     mazes, found = generate_mazes(100, seed=9, size=8), []
     for budget in (1, iterations):
-        agent = load_agent(train(recipe_for(name, **TINY | {"steps": 4}, iterations=budget), f"run{budget}", quiet=True))
+        agent = load_agent(
+            train(recipe_for(name, **TINY | {"steps": 4}, iterations=budget), f"run{budget}", quiet=True)
+        )
         found.append(rollout(agent, mazes, agent.fovea).task_scores()[score].mean())
     assert min(found) < good < max(found)
     assert (found[1] > good) == (score == "reached")
@@ -92,7 +105,10 @@ def test_tied_weights_turn_with_the_maze():
 
 def test_mazes_composed_on_a_device_are_the_generators():
     draws = torch.tensor((np.random.default_rng(0).random((5, 50)) * 2**53).astype(np.int64))
-    batch, mazes = MazeSource(20, torch.device("cpu")).compose(draws), MazeGenerator().sample(5, np.random.default_rng(0))
+    batch, mazes = (
+        MazeSource(20, torch.device("cpu")).compose(draws),
+        MazeGenerator().sample(5, np.random.default_rng(0)),
+    )
     assert np.array_equal(batch.images[:, 0], mazes.images)
     assert np.array_equal(batch.paths[:, : mazes.paths.shape[1]], mazes.paths)
     short = batch.last_cells(torch.tensor([3, 4, 5, 6, 99]))
@@ -110,7 +126,9 @@ def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(cli):
     assert not Path("broken/agent.json").exists()
     cli(*command, "--out", "broken")
     cli(*command, "--out", "whole")
-    torch.testing.assert_close(*(load_file(f"{run}/weights.safetensors") for run in ("broken", "whole")), rtol=0, atol=0)
+    torch.testing.assert_close(
+        *(load_file(f"{run}/weights.safetensors") for run in ("broken", "whole")), rtol=0, atol=0
+    )
     cli(*command, "--seed", 1, "--out", "whole", fails="seed was 0")
 
 
@@ -129,7 +147,11 @@ def test_settings_come_from_toml_and_flags_win(cli):
     assert [card["settings"][key] for key in ("optimizer", "learning_rate", "batch")] == ["adam", 0.002, 16]
     assert 0 < card["spent"]["iterations"] < card["settings"]["iterations"]
     assert b"scanpaths" in next(Path("runs/hybrid-released-5/tensorboard").iterdir()).read_bytes()
-    for text, message in [("bach = 3", "unknown setting for sim 'bach'"), ('batch = "many"', "batch cannot be"), ("batch =", "not valid TOML")]:
+    for text, message in [
+        ("bach = 3", "unknown setting for sim 'bach'"),
+        ('batch = "many"', "batch cannot be"),
+        ("batch =", "not valid TOML"),
+    ]:
         Path("c.toml").write_text(text)
         cli("train", "sim", "--config", "c.toml", fails=message)
 

@@ -21,7 +21,10 @@ ORDER = trial_order(generate_mazes(2, seed=0), repeats=1, seed=0)
 
 class Player:
     def __init__(self, display, *flags):
-        self.display, self.env = display, os.environ | {"DISPLAY": display, "SDL_VIDEODRIVER": "x11", "SDL_VIDEO_WINDOW_POS": "0,0"}
+        self.display, self.env = (
+            display,
+            os.environ | {"DISPLAY": display, "SDL_VIDEODRIVER": "x11", "SDL_VIDEO_WINDOW_POS": "0,0"},
+        )
         command = ["play", "--subject", "Zoë/1", "--count", "2", "--agent", "path-follower", *flags]
         self.process = subprocess.Popen([sys.executable, "-m", "maze_gaze_train", *command], env=self.env)
         self.center, self.scale = np.array([360, 400]), 15
@@ -80,7 +83,7 @@ def test_a_killed_block_resumes_in_a_resized_window_and_is_benchmarked(start, cl
     assert len(read_scanpaths("sessions")) == 1
 
     player = start()
-    player.do("search", "--name", "maze-gaze", "windowsize", 1000, 500)
+    player.do("search", "--onlyvisible", "--class", ".", "windowsize", 1000, 500)
     player.center, player.scale = np.array([500, 250]), 9
     time.sleep(0.5)
     player.solve(ORDER[1])

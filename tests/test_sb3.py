@@ -26,14 +26,22 @@ def test_the_vec_env_gives_the_episodes_of_dummy_vec_env():
 
 
 def stacked(env):
-    return gym.wrappers.RescaleAction(gym.wrappers.FlattenObservation(gym.wrappers.FrameStackObservation(env, 2)), np.float32(0), np.float32(1))
+    return gym.wrappers.RescaleAction(
+        gym.wrappers.FlattenObservation(gym.wrappers.FrameStackObservation(env, 2)), np.float32(0), np.float32(1)
+    )
 
 
 @pytest.mark.parametrize(
     ("algorithm", "policy", "single", "vector", "told"),
     [
         (PPO, "MultiInputPolicy", None, lambda v: VecNormalize(VecFrameStack(v, 3)), lambda v: None),
-        (PPO, "MultiInputPolicy", None, lambda v: VecNormalize(VecFrameStack(v, 3)), lambda v: [lambda e: VecFrameStack(e, 3), v]),
+        (
+            PPO,
+            "MultiInputPolicy",
+            None,
+            lambda v: VecNormalize(VecFrameStack(v, 3)),
+            lambda v: [lambda e: VecFrameStack(e, 3), v],
+        ),
         (PPO, "MlpPolicy", stacked, lambda v: VecFrameStack(v, 2), lambda v: [stacked, lambda e: VecFrameStack(e, 2)]),
         (RecurrentPPO, "MultiInputLstmPolicy", None, lambda v: v, lambda v: None),
     ],
@@ -64,14 +72,37 @@ def test_wrappers_that_are_left_out_are_asked_for():
 def test_ppo_improves_on_a_small_maze():
     mazes, success = generate_mazes(100, seed=1, size=8), []
     for iterations in (1, 30):
-        agent = load_agent(train(recipe_for("ppo", size=8, fovea="released", envs=128, iterations=iterations, probe=0), f"run{iterations}", quiet=True))
+        agent = load_agent(
+            train(
+                recipe_for("ppo", size=8, fovea="released", envs=128, iterations=iterations, probe=0),
+                f"run{iterations}",
+                quiet=True,
+            )
+        )
         success.append(rollout(agent, mazes, agent.fovea).task_scores()["success"].mean())
     assert success[0] < 0.5 < 0.8 < success[1]
 
 
 @pytest.mark.parametrize("name", ["ppo", "recurrent-ppo", "sac"])
 def test_runs_resume_from_their_checkpoint(cli, tmp_path, name):
-    command = ["train", name, "--size", 8, "--envs", 16, "--batch", 88, "--width", 16, "--iterations", 2, "--probe", 0, "--out", "run"]
+    command = [
+        "train",
+        name,
+        "--size",
+        8,
+        "--envs",
+        16,
+        "--batch",
+        88,
+        "--width",
+        16,
+        "--iterations",
+        2,
+        "--probe",
+        0,
+        "--out",
+        "run",
+    ]
     cli(*command)
     weights = (tmp_path / "run/weights.safetensors").read_bytes()
     for file in ("agent.json", "weights.safetensors"):

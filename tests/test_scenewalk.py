@@ -41,14 +41,19 @@ def test_the_reference_packages_likelihoods(reference):
     for case in expected["cases"]:
         model = SceneWalk(grid, Parameters.from_json(case["parameters"]), Switches(**case["switches"]))
         own = [trials[s["image"], str(s["subject"])] for s in case["scanpaths"]]
-        found = model.log_likelihoods([density(t.stimulus) for t in own], [t.xy / 24 for t in own], [t.duration_s for t in own])
+        found = model.log_likelihoods(
+            [density(t.stimulus) for t in own], [t.xy / 24 for t in own], [t.duration_s for t in own]
+        )
         for bits, scanpath in zip(found, case["scanpaths"], strict=True):
             assert bits == pytest.approx(scanpath["log2_likelihood"], abs=1e-6), case["name"]
 
 
 @pytest.mark.parametrize("spread", [6, 0.6])
 def test_the_density_is_scipys(spread):
-    grid, xy = Grid((0, 32), (0, 24), 64), 12 + np.random.default_rng(2).normal(0, spread, (30, 2)) @ [[1, 0.8], [0, 0.6]]
+    grid, xy = (
+        Grid((0, 32), (0, 24), 64),
+        12 + np.random.default_rng(2).normal(0, spread, (30, 2)) @ [[1, 0.8], [0, 0.6]],
+    )
     theirs = gaussian_kde(grid.to_cells(xy).T)(np.indices((64, 64))[::-1].reshape(2, -1)).reshape(64, 64)
     assert grid.density(xy) == pytest.approx(theirs / theirs.sum(), rel=1e-8, abs=1e-30)
 
@@ -61,7 +66,11 @@ def test_steps_batches_and_single_scanpaths_agree(switches):
         assert maps.priority.sum().item() == pytest.approx(1)
         stepped.append(maps.priority[0, row, column].log2().item())
     lengths = [3, 1, 7, 5]
-    for k, bits in zip(lengths, model.log_likelihoods([scene] * 4, [XY[:k] for k in lengths], [SECONDS[:k] for k in lengths]), strict=True):
+    for k, bits in zip(
+        lengths,
+        model.log_likelihoods([scene] * 4, [XY[:k] for k in lengths], [SECONDS[:k] for k in lengths]),
+        strict=True,
+    ):
         assert bits == pytest.approx(stepped[: k - 1])
 
 
@@ -71,7 +80,9 @@ def likelihood(model, values):
 
 
 def free_values(model):
-    return torch.tensor([getattr(model.parameters, name) for name in model.switches.fittable], dtype=torch.float64, requires_grad=True)
+    return torch.tensor(
+        [getattr(model.parameters, name) for name in model.switches.fittable], dtype=torch.float64, requires_grad=True
+    )
 
 
 @pytest.mark.parametrize("switches", SWITCHES)
@@ -84,13 +95,17 @@ def test_gradients(switches):
 @pytest.mark.parametrize("exponent", [0.01, 1, 100])
 @pytest.mark.parametrize(("rate", "sigma"), [(1e30, 0.01), (1e30, 5), (1e-3, 0.01), (10, 500)])
 def test_extremes_stay_finite(switches, exponent, rate, sigma):
-    model = SceneWalk(GRID, Parameters(rate, rate, sigma, sigma, exponent, exponent, omega_first=rate, omega_return=rate), switches)
+    model = SceneWalk(
+        GRID, Parameters(rate, rate, sigma, sigma, exponent, exponent, omega_first=rate, omega_return=rate), switches
+    )
     (bits := likelihood(model, values := free_values(model))).backward()
     assert bits.isfinite() and values.grad.isfinite().all()
 
 
 def test_parameters_are_recovered_from_simulated_data():
-    truth = Parameters(omega_attention=6, sigma_attention=3, lambda_=1.2, zeta=0.1, sigma_inhibition=2, inhibition_strength=0.6)
+    truth = Parameters(
+        omega_attention=6, sigma_attention=3, lambda_=1.2, zeta=0.1, sigma_inhibition=2, inhibition_strength=0.6
+    )
     corpus = Corpus.of(simulated(SceneWalk(GRID, truth), 80), GRID, SCENES)
     free = ["omega_attention", "sigma_attention", "zeta", "sigma_inhibition", "inhibition_strength"]
     fitted = fit(SceneWalk(GRID, Parameters(lambda_=1.2)), corpus, free)
@@ -99,14 +114,22 @@ def test_parameters_are_recovered_from_simulated_data():
         error = fitted.standard_errors[name]
         assert abs(getattr(fitted.model.parameters, name) - getattr(truth, name)) < 3 * error < getattr(truth, name)
     few = corpus.where(lambda trial: trial.subject == "s0")
-    assert fit(fitted.model, few, ["zeta"], priors={"zeta": (0.5, 0.01)}).model.parameters.zeta == pytest.approx(0.5, abs=0.01)
-    assert fit(fitted.model, few, ["sigma_attention"], bounds={"sigma_attention": (8, 9)}).model.parameters.sigma_attention == pytest.approx(8, abs=0.1)
+    assert fit(fitted.model, few, ["zeta"], priors={"zeta": (0.5, 0.01)}).model.parameters.zeta == pytest.approx(
+        0.5, abs=0.01
+    )
+    assert fit(
+        fitted.model, few, ["sigma_attention"], bounds={"sigma_attention": (8, 9)}
+    ).model.parameters.sigma_attention == pytest.approx(8, abs=0.1)
 
 
 def test_a_scanpath_is_not_scored_under_its_own_fixations():
     trials = simulated(SceneWalk(GRID), 3)[:3]
-    assert Corpus.of(trials, GRID).saliency(trials[0]) == pytest.approx(GRID.density(np.vstack([t.xy for t in trials[1:]])))
-    assert Corpus.of(trials, GRID, own_fixations=True).saliency(trials[0]) == pytest.approx(GRID.density(np.vstack([t.xy for t in trials])))
+    assert Corpus.of(trials, GRID).saliency(trials[0]) == pytest.approx(
+        GRID.density(np.vstack([t.xy for t in trials[1:]]))
+    )
+    assert Corpus.of(trials, GRID, own_fixations=True).saliency(trials[0]) == pytest.approx(
+        GRID.density(np.vstack([t.xy for t in trials]))
+    )
     with pytest.raises(ValueError, match="no scanpath can be scored"):
         Corpus.of(trials[:1], GRID)
 
@@ -129,7 +152,19 @@ def test_the_commands(cli):
     cli("scenewalk", "score", *data, "--set", "gamma", 500, fails="gamma must be")
     assert "held-out" in cli("scenewalk", "fit", *data, "--per-subject", "--fix", "lambda", "--priors", "gamma", 1, 0.5)
     assert set(json.loads(Path("scenewalk.json").read_text())["fits"]) == {"s0", "s1", "s2"}
-    cli("scenewalk", "score", *data, "--model", "scenewalk.json", "--out", "a.csv", "--plot", "a.png", "--animation", "a.gif")
+    cli(
+        "scenewalk",
+        "score",
+        *data,
+        "--model",
+        "scenewalk.json",
+        "--out",
+        "a.csv",
+        "--plot",
+        "a.png",
+        "--animation",
+        "a.gif",
+    )
     cli("scenewalk", "score", *data, "--out", "b.csv")
     fitted, unfitted = (pl.read_csv(file)["log2_likelihood"] for file in ("a.csv", "b.csv"))
     assert len(fitted) == 60 and fitted.sum() > unfitted.sum()

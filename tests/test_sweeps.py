@@ -69,7 +69,9 @@ def test_a_preempted_slurm_job_resumes():
     sweep = SWEEP.replace("iterations = 3", "iterations = 600\ncheckpoint_seconds = 0.3")
     Path("s.toml").write_text(sweep + '[slurm]\npartition = "local"\nminutes = 10\n')
     victim = read_plan(Path("s.toml"), Path("runs/s")).runs[0]
-    with subprocess.Popen([sys.executable, "-m", "maze_gaze_train", "sweep", "s.toml", "--executor", "slurm"]) as process:
+    with subprocess.Popen(
+        [sys.executable, "-m", "maze_gaze_train", "sweep", "s.toml", "--executor", "slurm"]
+    ) as process:
         while not (victim.folder / "checkpoint.pt").exists():
             assert process.poll() is None
             time.sleep(0.05)

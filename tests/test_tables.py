@@ -41,7 +41,10 @@ def test_a_clean_table():
 )
 def test_tables_as_people_save_them(separator, decimal, title, case, newline, encoding, trailing):
     header, *rows = (line.split(",") for line in CLEAN.splitlines())
-    rows = [[f'"{cell.replace(".", decimal)}"' if separator == decimal else cell.replace(".", decimal) for cell in row] for row in rows]
+    rows = [
+        [f'"{cell.replace(".", decimal)}"' if separator == decimal else cell.replace(".", decimal) for cell in row]
+        for row in rows
+    ]
     lines = [separator.join(row) + separator * trailing for row in [[case(h) for h in header], *rows, [""] * 6]]
     assert_frame_equal(read((title + "\n".join(lines)).replace("\n", newline), encoding), read(CLEAN))
 
@@ -69,6 +72,7 @@ def test_a_workbook():
         ("x\ty\n1,234\t5\n", "decimals or thousands"),
         ("x;y\n1,5;2.5\n", "other numbers have decimal commas"),
         ("index,x,y\n1,2,3\n1,4,5\n", "line 3: index '1' is repeated"),
+        (CLEAN.replace("B,2", "ZOË,2"), "line 4: subject 'ZOË' is spelled another way"),
         ("x,y\n", "no rows"),
         ("", "no column"),
     ],
@@ -80,21 +84,37 @@ def test_an_ambiguous_or_broken_table_names_its_fault(text, message):
 
 def test_column_names_and_units_can_be_given():
     renamed = CLEAN.replace("x,y,duration_ms", "PosX,PosY,Dur")
-    assert_frame_equal(read(renamed, columns={"x": "PosX", "y": "PosY", "duration": "Dur"}, time_unit="ms"), read(CLEAN))
+    assert_frame_equal(
+        read(renamed, columns={"x": "PosX", "y": "PosY", "duration": "Dur"}, time_unit="ms"), read(CLEAN)
+    )
 
 
 labels = st.text("aé=+-@'\",; 0<.\n", min_size=1, max_size=6).filter(lambda text: text == text.strip())
 numbers = st.floats(-1e6, 1e6)
 
 
-@given(st.lists(st.tuples(labels, labels, st.lists(st.tuples(numbers, numbers), min_size=1, max_size=4)), min_size=1, max_size=3))
+@given(
+    st.lists(
+        st.tuples(labels, labels, st.lists(st.tuples(numbers, numbers), min_size=1, max_size=4)), min_size=1, max_size=3
+    )
+)
 def test_our_own_files_round_trip_and_hold_no_formula(toy_maze, drawn):
-    trials = [Trial(who, str(i), what, np.array(xy), np.arange(len(xy)) / 3, np.full(len(xy), np.nan)) for i, (who, what, xy) in enumerate(drawn)]
-    saved = Scanpaths.from_trials(trials, screen=Screen(800, 600, 40, 60), detector={"name": "x"}, mazes={drawn[0][1]: toy_maze})
+    trials = [
+        Trial(who, str(i), what, np.array(xy), np.arange(len(xy)) / 3, np.full(len(xy), np.nan))
+        for i, (who, what, xy) in enumerate(drawn)
+    ]
+    saved = Scanpaths.from_trials(
+        trials, screen=Screen(800, 600, 40, 60), detector={"name": "x"}, mazes={drawn[0][1]: toy_maze}
+    )
     write_scanpaths(saved, "own.csv", overwrite=True)
     loaded = read_scanpaths("own.csv")
     assert_frame_equal(loaded.fixations, saved.fixations, check_exact=True)
-    assert (loaded.units, loaded.screen, loaded.detector, loaded.mazes) == ("maze_px", saved.screen, saved.detector, saved.mazes)
+    assert (loaded.units, loaded.screen, loaded.detector, loaded.mazes) == (
+        "maze_px",
+        saved.screen,
+        saved.detector,
+        saved.mazes,
+    )
     assert not pl.read_csv("own.csv", infer_schema=False)["subject"].str.contains("^[=+@-]").any()
     with pytest.raises(FileExistsError):
         write_scanpaths(saved, "own.csv")

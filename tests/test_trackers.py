@@ -28,7 +28,9 @@ def gaze(stops=STOPS, rate=1000):
     return ms, np.stack([np.interp(ms, knots, axis.repeat(2)) for axis in stops.T], 1)
 
 
-def block(start=1000, eyes=("LEFT",), rate=1000, stops=STOPS, lost=None, extra="", end=True, kind="GAZE", stamp="{:.1f}"):
+def block(
+    start=1000, eyes=("LEFT",), rate=1000, stops=STOPS, lost=None, extra="", end=True, kind="GAZE", stamp="{:.1f}"
+):
     """`lost` is {eye: (from ms, to ms)}. The right eye is 10 px to the right."""
     sides = "\t".join(eyes)
     lines = [f"START\t{start} \t{sides}\tSAMPLES\tEVENTS", f"SAMPLES\t{kind}\t{sides}\tRATE\t{rate:.2f}\tTRACKING\tCR"]
@@ -36,7 +38,11 @@ def block(start=1000, eyes=("LEFT",), rate=1000, stops=STOPS, lost=None, extra="
         cells = [stamp.format(start + (ms if "." in stamp else int(ms)))]
         for eye in eyes:
             low, high = (lost or {}).get(eye, (0, 0))
-            cells += ["   .", "   .", "    0.0"] if low <= ms < high else [f"{x + 10 * (eye == 'RIGHT'):7.1f}", f"{y:7.1f}", "  900.0"]
+            cells += (
+                ["   .", "   .", "    0.0"]
+                if low <= ms < high
+                else [f"{x + 10 * (eye == 'RIGHT'):7.1f}", f"{y:7.1f}", "  900.0"]
+            )
         lines.append("\t".join([*cells, "." * (1 + 2 * len(eyes))]) + extra)
     return "\n".join(lines + [f"END\t{start + int(ms) + 1} \tSAMPLES\tEVENTS\tRES\t 38.0\t 38.0"] * end) + "\n"
 
@@ -50,7 +56,12 @@ def positions(scanpaths):
     return pytest.approx(scanpaths.fixations.select("x", "y").to_numpy(), abs=1)
 
 
-@given(st.sampled_from([250, 500, 1000, 2000]), st.sampled_from([("LEFT",), ("RIGHT",), ("LEFT", "RIGHT")]), st.sampled_from(["\n", "\r\n"]), st.booleans())
+@given(
+    st.sampled_from([250, 500, 1000, 2000]),
+    st.sampled_from([("LEFT",), ("RIGHT",), ("LEFT", "RIGHT")]),
+    st.sampled_from(["\n", "\r\n"]),
+    st.booleans(),
+)
 def test_any_rate_and_eye(rate, eyes, newline, spaces):
     scanpaths = load(block(eyes=eyes, rate=rate).replace("\n", newline).replace("\t", " " if spaces else "\t"))
     assert STOPS + np.array([10 * eyes.count("RIGHT") / len(eyes), 0]) == positions(scanpaths)
@@ -104,7 +115,12 @@ def test_messages_name_and_split_trials():
 
 @pytest.mark.parametrize(
     ("name", "text", "message"),
-    [("a.asc", block(kind="HREF"), "HREF"), ("a.edf", "SR_RESEARCH", "edf2asc"), ("a.asc", "hello", "no samples"), ("a.csv", "a,b\n1,2", "--columns")],
+    [
+        ("a.asc", block(kind="HREF"), "HREF"),
+        ("a.edf", "SR_RESEARCH", "edf2asc"),
+        ("a.asc", "hello", "no samples"),
+        ("a.csv", "a,b\n1,2", "--columns"),
+    ],
 )
 def test_refusals(cli, name, text, message):
     Path(name).write_text(text)
@@ -132,7 +148,9 @@ def test_the_edges_of_a_blink_are_not_saccades():
 
 def test_a_table_of_samples_with_a_mapping():
     ms, xy = gaze(rate=300)
-    text = pl.DataFrame({"Clock": ms * 1000, "GX": xy[:, 0], "GY": xy[:, 1]}).write_csv(separator=";", decimal_comma=True)
+    text = pl.DataFrame({"Clock": ms * 1000, "GX": xy[:, 0], "GY": xy[:, 1]}).write_csv(
+        separator=";", decimal_comma=True
+    )
     settings = {"columns": {"time": "Clock", "x": "GX", "y": "GY"}, "units": "screen_px", "origin": "top_left"}
     assert positions(load(text, "s.csv", time_unit="us", **settings)) == STOPS
     for unit, message in [(None, "--time-unit"), ("ms", "samples a second")]:
@@ -142,9 +160,14 @@ def test_a_table_of_samples_with_a_mapping():
 
 def test_fixation_reports_need_no_mapping(cli):
     header = "RECORDING_SESSION_LABEL\tTRIAL_INDEX\tCURRENT_FIX_X\tCURRENT_FIX_Y\tCURRENT_FIX_DURATION\n"
-    Path("r.xls").write_text(header + "<script>\t1\t10.5\t20\t200\n<script>\t1\t.\t.\t.\n<script>\t2\t30\t40\t150\n", "utf-16")
+    Path("r.xls").write_text(
+        header + "<script>\t1\t10.5\t20\t200\n<script>\t1\t.\t.\t.\n<script>\t2\t30\t40\t150\n", "utf-16"
+    )
     assert "no position" in cli("import", "r.xls", "--out", "r.csv")
-    assert read_scanpaths("r.csv").fixations.select("trial", "x", "duration_s").rows() == [("1", 10.5, 0.2), ("2", 30, 0.15)]
+    assert read_scanpaths("r.csv").fixations.select("trial", "x", "duration_s").rows() == [
+        ("1", 10.5, 0.2),
+        ("2", 30, 0.15),
+    ]
     page = Path("r.quality.html").read_text()
     assert "no position" in page and "&lt;script&gt;" in page and "<script>" not in page
     cli("import", "r.xls", "--out", "r.csv", fails="already exists")
@@ -163,19 +186,32 @@ def test_fixation_reports_need_no_mapping(cli):
     ],
 )
 def test_geometry(units, origin, xy):
-    assert Geometry(units, origin, Screen(1920, 1080, 48, 60)).to_screen(np.array([xy], float))[0] == pytest.approx([1460, 340])
+    assert Geometry(units, origin, Screen(1920, 1080, 48, 60)).to_screen(np.array([xy], float))[0] == pytest.approx(
+        [1460, 340]
+    )
 
 
 def test_from_stimuli_to_the_benchmark(cli):
     cli("stimuli", "--screen-px", 1920, 1080, "--width-cm", 53, "--distance-cm", 60, "--count", 12)
     manifest, listed, rng = read_manifest("stimuli"), pl.read_csv("stimuli/trials.csv"), np.random.default_rng(0)
     mazes = [manifest.mazes[Path(image).stem] for image in listed["image"]]
-    stops = [(m.path[[*range(0, len(m.path) - 2, 4), -1]] + 0.5) * manifest.scale + [manifest.left, manifest.top] for m in mazes]
+    stops = [
+        (m.path[[*range(0, len(m.path) - 2, 4), -1]] + 0.5) * manifest.scale + [manifest.left, manifest.top]
+        for m in mazes
+    ]
     picture = Image.open(Path("stimuli", listed["image"][0])).convert("RGB")
-    assert [picture.getpixel(tuple(xy)) for xy in (stops[0][0], stops[0][1], (5, 5))] == [(255, 92, 92), (255, 255, 255), (0, 0, 0)]
+    assert [picture.getpixel(tuple(xy)) for xy in (stops[0][0], stops[0][1], (5, 5))] == [
+        (255, 92, 92),
+        (255, 255, 255),
+        (0, 0, 0),
+    ]
 
     def record(file, first):
-        blocks = [f"MSG\t{9000 * i} TRIALID {i + first}\n" + block(9000 * i + 10, rate=250, stops=xy + rng.normal(0, 4, xy.shape)) for i, xy in enumerate(stops)]
+        blocks = [
+            f"MSG\t{9000 * i} TRIALID {i + first}\n"
+            + block(9000 * i + 10, rate=250, stops=xy + rng.normal(0, 4, xy.shape))
+            for i, xy in enumerate(stops)
+        ]
         Path(file).write_text("".join(blocks) + "MSG\t200000 TRIALID practice\n" + block(200010))
 
     record("a.asc", 1), record("b.asc", 1), record("from0.asc", 0)

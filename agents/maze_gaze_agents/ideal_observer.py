@@ -41,7 +41,9 @@ class IdealObserver(Agent):
             exits[:, 1:-1, 1:-1] = 0
             near = functional.avg_pool2d(exits, 3, 1, 1, divisor_override=1)  # a neighbouring cell also counts
             done = torch.tensor(is_last_step(obs, belief.glimpses - 1)) | (near.amax((1, 2)) > _CERTAIN)
-            gaze = torch.where(done[:, None], likeliest_position(near + 0.01 * exits), self._most_telling(solution[: ball_hop + _LEAD]))
+            gaze = torch.where(
+                done[:, None], likeliest_position(near + 0.01 * exits), self._most_telling(solution[: ball_hop + _LEAD])
+            )
         return belief.field.to_action(gaze).numpy()
 
     def _most_telling(self, solution: Tensor) -> Tensor:

@@ -26,13 +26,13 @@ def render(world: Dynamics, rows: Iterable[int], maps: Mapping[str, np.ndarray] 
             Panel(surface, pygame.Rect(_SIDE * k, _HEADER, _SIDE, _SIDE), world.field) for k in range(len(titles))
         )
         whole.maze(world.mazes[i])
+        whole.ball(info["ball"][i])
         whole.scanpath(world.scanpath[i, : step + 1], palette.GAZE)
-        whole.dot(info["ball"][i], palette.BALL)
         seen.seen(observation["image"][i, 0], world.settings.fovea)
         for panel, values in zip(others, maps.values(), strict=True):
             panel.heat(values[i])
         for panel in (seen, *others):
-            panel.ring(info["gaze"][i], palette.GAZE, radius=1)
+            panel.ring(info["gaze"][i], palette.GAZE, radius=1.3)
         for k, title in enumerate(titles):
             write(surface, title, (_SIDE * (k + 0.5), _HEADER), 28)
         frames.append(np.ascontiguousarray(pygame.surfarray.array3d(surface).swapaxes(0, 1)))

@@ -43,12 +43,14 @@ class Panel:
         self.ring(maze.exit, palette.EXIT)
 
     def seen(self, image: np.ndarray, fovea: Fovea) -> None:
-        """What the fovea delivers. Black is one standard deviation of noise below a wall."""
-        grey = np.interp(image, [-fovea.noise, 1], [0, 255]).astype(np.uint8)
+        """What the fovea delivers. Black is one standard deviation below a wall, and dim values are lifted."""
+        grey = np.interp(image, [-fovea.noise, 0.35, 1], [0, 150, 255]).astype(np.uint8)
         self._image(grey[..., None].repeat(3, 2))
 
     def heat(self, values: np.ndarray) -> None:
-        """A map on the field's pixels."""
+        """The part of a map on the field's pixels that lies over the maze."""
+        margin = -int(self.field.grid[0])
+        values = values[margin:-margin, margin:-margin]
         level, colours = (
             np.sqrt(values / max(values.max(), 1e-300)),
             _rgb(palette.WALL, palette.RIVAL, palette.GAZE, palette.BALL),
@@ -68,9 +70,9 @@ class Panel:
             pygame.draw.aacircle(self.surface, colour, points[i].tolist(), self.unit)
             write(self.surface, str(i), points[i].tolist(), 1.9 * self.unit, palette.BACKGROUND)
 
-    def dot(self, xy: np.ndarray, colour: str) -> None:
-        for shade, radius in [(palette.BACKGROUND, 0.7), (colour, 0.55)]:
-            pygame.draw.aacircle(self.surface, shade, self._within(xy).tolist(), radius * self.unit)
+    def ball(self, xy: np.ndarray) -> None:
+        """Wider than a fixation, so that it still shows under one."""
+        pygame.draw.aacircle(self.surface, palette.BALL, self._within(xy).tolist(), 1.3 * self.unit)
 
     def ring(self, xy: np.ndarray, colour: str, radius: float = 1.6) -> None:
         pygame.draw.aacircle(

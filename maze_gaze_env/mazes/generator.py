@@ -15,7 +15,7 @@ Array = Any  # a NumPy array or a torch tensor
 MIN_SIZE = 8
 MAX_PIXELS = 4_000_000_000
 DRAW_BITS = 53
-_WALKS_AT_ONCE = 1000  # keeps the working arrays in the processor's cache
+_WALKS_AT_ONCE = 3000  # keeps the working arrays in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -62,13 +62,11 @@ class MazeGenerator:
         """(n, size, size): the mark that the last walk through each cell left there."""
         start, length, symmetry = choose_walks(bank, draws.ravel())
         end = length.cumsum()
-        marks = bank.marks.take((start + length - end).repeat(length) + np.arange(end[-1]))
-        marks = bank.symmetries.take((symmetry * bank.symmetries.shape[1]).repeat(length) + marks)
-        cells = np.zeros((len(draws), self.size**2), np.int32)
-        first = 0
-        for maze, last in zip(cells, end[self.depth - 1 :: self.depth].tolist(), strict=True):
-            maze.put(marks[first:last] >> 4, marks[first:last])  # in order, so later walks cover earlier
-            first = last
+        marks = bank.marks.take((start + length - end).repeat(length) + np.arange(end[-1]), mode="wrap")
+        marks = bank.symmetries.take((symmetry * bank.symmetries.shape[1]).repeat(length) + marks, mode="wrap")
+        cells = np.zeros(len(draws) * self.size**2, marks.dtype)
+        places = (np.arange(draws.size) // self.depth * self.size**2).repeat(length) + (marks >> 4)
+        cells[places] = marks  # in order, so later walks cover earlier ones
         return cells.astype(np.uint8).reshape(-1, self.size, self.size)
 
 

@@ -121,7 +121,7 @@ def _checked_path(path: np.ndarray, image: np.ndarray) -> np.ndarray:
     if path.ndim != 2 or path.shape[1] != 2 or len(path) < 2 or path.dtype.kind not in "iuf":
         raise ValueError(f"a maze's path must be two or more (x, y) numbers, not of shape {path.shape}")
 
-    def require(good: np.ndarray, fault: str) -> None:
+    def require(good: np.ndarray | np.bool, fault: str) -> None:
         if not good.all():
             at = tuple(path[good.argmin()].tolist())
             raise ValueError(f"the path is not a corridor of its image: at {at} it {fault}")

@@ -37,9 +37,9 @@ def walk_bank(size: int, turn_probability: float, seed: int = 0) -> WalkBank:
 
     # How each cell is entered; an entrance counts as entered by a fifth heading that opens nothing.
     entered = np.insert(np.repeat(headings, steps), start - np.arange(len(start)), 4)
-    back, forth = np.uint8([4, 8, 1, 2, 0]), np.uint8([1, 2, 4, 8, 0])
+    back, forth = np.array([[4, 8, 1, 2, 0], [1, 2, 4, 8, 0]], np.uint8)
     openings = back[entered] | forth[np.roll(entered, -1)]
-    moves = np.int32([1, size, -1, -size, 0])[entered]
+    moves = np.array([1, size, -1, -size, 0], np.int32)[entered]
     exits = entrances + np.add.reduceat(moves, start)
     moves[start] = entrances - np.r_[0, exits[:-1]]
     marks = 16 * np.cumsum(moves, dtype=np.int32) + openings

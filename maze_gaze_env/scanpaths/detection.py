@@ -125,7 +125,7 @@ def _cyclopean(eyes: np.ndarray, tracked: np.ndarray) -> np.ndarray:
     """The mean of the eyes. Where one is lost the other stands in, less its usual offset from the mean."""
     if len(eyes) == 1:
         return np.where(tracked[0, :, None], eyes[0], np.nan)
-    (left, right), both = eyes, tracked.all(0)
+    (left, right), both = eyes, tracked[0] & tracked[1]
     offset = np.median((left - right)[both], axis=0) / 2 if both.any() else 0
     gaze = np.where(both[:, None], (left + right) / 2, np.nan)
     for eye, alone, shift in [(left, tracked[0] & ~both, -offset), (right, tracked[1] & ~both, offset)]:

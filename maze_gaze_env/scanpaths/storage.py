@@ -69,7 +69,7 @@ def read_scanpaths(
         return concatenate([read_scanpaths(file, columns=columns, time_unit=time_unit) for file in files])
 
     table = read_table(path, with_mapping(FIXATION_COLUMNS, columns), ["x", "y", *(columns or {})])
-    fixations = _fixations(table, time_unit)
+    fixations = _fixations(table if companion(path).exists() else table.tidied(*LABELS), time_unit)
     about = read_about(path) if companion(path).exists() else _about_foreign(table)
     if len(lost := fixations.filter(pl.col("x").is_null() | pl.col("y").is_null())):
         reason = pl.format("{} fixation(s) with no position", pl.len()).alias("reason")

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -41,6 +41,15 @@ class Table:
     def labels(self, role: str) -> pl.Series:
         self.refuse(role, self.cells[role].is_null(), "is empty")
         return self.cells[role].str.replace(f"^'({_FORMULA})", "$1")
+
+    def tidied(self, *roles: str) -> "Table":
+        """With labels that a spreadsheet took for numbers put back. Two spellings of one label are refused."""
+        cells = self.cells.with_columns(pl.col(r).str.replace(r"^(\d+)[.,]0+$", "$1") for r in roles if r in self)
+        for labels in cells.select(role for role in roles if role in self):
+            spellings = labels.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
+            respelled = labels.is_first_distinct() & ~spellings.is_first_distinct()
+            self.refuse(labels.name, respelled, "is spelled another way above: make them alike, or unlike")
+        return replace(self, cells=cells)
 
     def numbers(self, *roles: str) -> pl.DataFrame:
         """Those of `roles` that the file has, as floats, null where missing."""

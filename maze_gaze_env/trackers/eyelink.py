@@ -132,7 +132,8 @@ class _Parser:
             separator="\t",
             schema=schema,
             null_values=".",
-            truncate_ragged_lines=True, extra_columns="ignore",
+            truncate_ragged_lines=True,
+            extra_columns="ignore",
             quote_char=None,
         )
         block.samples.append(table[:, wanted].to_numpy())

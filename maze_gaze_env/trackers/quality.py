@@ -73,7 +73,8 @@ def _figure(saccades: np.ndarray, amplitudes: np.ndarray, durations: np.ndarray,
     ]:
         axes.hist(
             values,
-            30, range=(0, 1.1 * np.quantile(values, 0.99) if values.any() else 1),
+            30,
+            range=(0, 1.1 * np.quantile(values, 0.99) if values.any() else 1),
             color=palette.PATH,
             histtype="stepfilled",
         )

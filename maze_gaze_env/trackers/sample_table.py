@@ -39,6 +39,7 @@ def read(path: Path, settings: ImportSettings) -> Recording | None:
     if "duration" in table and "time" not in settings.columns:
         return None
 
+    table = table.tidied(*LABELS)
     numbers = table.numbers("time", "x", "y", "right_x", "right_y")
     table.refuse("time", numbers["time"].is_null(), "is empty")
     time = numbers["time"].to_numpy() * seconds_per_unit(table, "time", settings.time_unit)
@@ -67,9 +68,8 @@ def read(path: Path, settings: ImportSettings) -> Recording | None:
         rows = rows[np.r_[True, np.diff(time[rows]) > 0]]
         trace = Trace(subject, trial, stimulus or trial, time[rows] - time[rows[0]], eyes[:, rows])
         if len(rows) > 10 and not _RATES[0] <= 1 / trace.interval <= _RATES[1]:
-            raise ValueError(
-                f"{path} would have {1 / trace.interval:.3g} samples a second: check the unit of {table.headers['time']!r}"
-            )
+            rate = f"{1 / trace.interval:.3g} samples a second"
+            raise ValueError(f"{path} would have {rate}: check the unit of {table.headers['time']!r}")
         segments.append(Segment(trace))
     if plain(table.headers["x"]) == "lgazepos2dx":
         return Recording(segments, "screen_fraction", "top_left", device="Tobii")

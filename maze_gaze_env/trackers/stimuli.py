@@ -87,4 +87,5 @@ def read_manifest(path: PathLike) -> Manifest:
     document = read_document(path, "manifest", VERSION)
     with reading(path):
         mazes = {name: maze_from_json(maze) for name, maze in document["mazes"].items()}
-        return Manifest(**document | {"screen": Screen(**document["screen"]), "mazes": mazes})
+        document.update(screen=Screen(**document["screen"]), mazes=mazes)
+        return Manifest(**document)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from maze_gaze_agents.allocator import keep_freed_memory
 from maze_gaze_agents.registry import foveas_of, load_agent
 from maze_gaze_env import Fovea, Maze, MazeSet, Scanpaths, benchmark_mazes
 from maze_gaze_env.checks import check_choice, check_integer
@@ -65,6 +66,7 @@ def benchmark(
         check_choice("metric", name, METRICS)
     if runs is not None:
         check_integer("runs", runs, 2, 1000)
+    keep_freed_memory()
     eye, loaded, failures = _load(given, fovea)
     everyone = None if humans is None else load_humans(humans)
     people = everyone and _fair_share(everyone, list(loaded.values()), mazes, test_only)
@@ -193,7 +195,7 @@ class _Scorer:
     def _maze_blind(self) -> Row | None:
         """The baseline for information gain. Its other scores would be on mazes that it was fitted on."""
         bits = self.bits.of_agent(load_agent("maze-blind")) if self.bits and find_spec("torch") else None
-        return bits and Row({"bits": bits}, marks={"fitted": True})
+        return Row({"bits": bits}, marks={"fitted": True}) if bits else None
 
     def _row(self, runs: list[list[np.ndarray]], succeeded: np.ndarray) -> Row:
         scores, by_subject = self.likeness.of_model(runs) if self.likeness else ({}, {})

@@ -75,7 +75,7 @@ class Backprop(Recipe):
 
     network: Literal["paper", "tracer"] = "paper"
     objective: Literal["exit", "sim", "hybrid"] = "sim"
-    iterations: int = 12_000
+    iterations: int = 11_000
     batch: int = 16
     steps: int = 11
     """The longest unroll."""
@@ -131,7 +131,7 @@ class Reinforcement(Recipe):
     entropy: float = 0.02
     """The weight of the entropy bonus."""
     miss_penalty: float = 0.5
-    """Paid for a saccade that does not go on along the path. Five cells of progress earn 1."""
+    """Paid for missing the path ahead by one cell; it grows as the root. Five cells of progress earn 1."""
     width: int = 256
     """Units in a hidden layer."""
 
@@ -165,10 +165,13 @@ class SceneWalkFit(Fit):
 
     TRAINER: ClassVar[str] = "fitting.scenewalk:SceneWalkTrainer"
 
-    iterations: int = 250
+    iterations: int = 200
     learning_rate: float = 0.05
     batch: int = 16
-    trials: int = 800
+    inhibition: Literal["subtractive", "divisive"] = "subtractive"
+    fit_lambda: bool = False
+    """Fitting λ predicts single fixations a little better, but its flatter map makes whole scanpaths stray."""
+    trials: int = 400
     """The most trials to use, chosen at random. The model has eight parameters."""
 
 
@@ -201,9 +204,9 @@ AS_PUBLISHED: dict[str, Any] = {
 RECIPES: dict[str, Recipe] = {
     recipe.name: recipe
     for recipe in [
-        Backprop("exit", objective="exit", gaze_gradient=0.7, late_exit=2.0),
+        Backprop("exit", objective="exit", gaze_gradient=0.4, late_exit=2.0),
         Backprop("sim", objective="sim"),
-        Backprop("hybrid", objective="hybrid"),
+        Backprop("hybrid", objective="hybrid", late_exit=2.0),
         Backprop(
             "tracer",
             network="tracer",
@@ -214,9 +217,11 @@ RECIPES: dict[str, Recipe] = {
             first_noise=None,
             compile=False,
         ),
-        Reinforcement("ppo"),
-        Reinforcement("recurrent-ppo"),
-        Reinforcement("sac", envs=64, epochs=4, entropy=0.02),
+        Reinforcement("ppo", iterations=300),
+        Reinforcement("recurrent-ppo", iterations=160),
+        Reinforcement(
+            "sac", iterations=450, envs=64, epochs=4, entropy=0.03, width=128, learning_rate=0.002, miss_penalty=0.3
+        ),
         SceneWalkFit("scenewalk"),
         HumanlikeFit("humanlike"),
         HumanlikeFit("maze-blind", backbone=None),

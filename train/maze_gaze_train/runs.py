@@ -11,6 +11,7 @@ from typing import Any, Protocol
 import torch
 from torch.utils.tensorboard import SummaryWriter
 
+from maze_gaze_agents.allocator import keep_freed_memory
 from maze_gaze_agents.storage import CARD, read_card, save_agent
 from maze_gaze_env.files import PathLike, atomic, read_document, refuse_existing, write_document
 from maze_gaze_train.console import console, progress_bar
@@ -65,6 +66,7 @@ def train(recipe: Recipe, folder: PathLike, *, quiet: bool = False) -> Path:
         return folder
     if recipe.threads:
         torch.set_num_threads(recipe.threads)
+    keep_freed_memory()
     torch.manual_seed(recipe.seed)
     trainer = recipe.trainer()
     if not resumed:

@@ -19,7 +19,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def updated(default: Settings, values: Mapping[str, Any], what: str) -> Settings:
-    """A copy of `default` with `values`. A key may have hyphens, and "None" clears a setting, as on the command line."""
+    """A copy of `default` with `values`. As in a flag, a key may have hyphens and "None" clears a setting."""
     import typeguard
 
     types, changes = {field.name: field.type for field in fields(default) if field.name != "name"}, {}

@@ -21,7 +21,7 @@ class HumanlikeModel(nn.Module):
         super().__init__()
         self.backbone = backbone_for(network).requires_grad_(False)
         self.head = Head(self.backbone.landmarks, self.backbone.features, width)
-        self.fovea = network and network.fovea.fovea
+        self.fovea = None if network is None else network.fovea.fovea
 
 
 def moments(fixations: Tensor, durations: Tensor, entrance: Tensor, marks: Landmarks, center: float) -> Moment:
@@ -32,7 +32,7 @@ def moments(fixations: Tensor, durations: Tensor, entrance: Tensor, marks: Landm
         saccade=fixations.diff(dim=1, prepend=entrance[:, None]),
         entrance=entrance[:, None].expand(n, k, 2) - center,
         screen=torch.eye(2).expand(n, k, 2, 2),
-        count=torch.arange(float(k)).expand(n, k)[..., None],
+        step=torch.arange(float(k)).expand(n, k)[..., None],
         last_duration=torch.cat([torch.zeros(n, 1, 1), durations[:, :-1]], 1),
         landmarks=marks._replace(position=marks.position - center),
     )
@@ -64,7 +64,7 @@ class HumanlikeAgent(Agent):
             self._last, self._last_duration = entrance, torch.zeros(n, 1, 1)
         now = moments(gaze[:, None], self._last_duration, entrance, marks, field.center)._replace(
             saccade=(gaze - self._last)[:, None],
-            count=torch.full((n, 1, 1), float(self._count)),
+            step=torch.full((n, 1, 1), float(self._count)),
             last_duration=self._last_duration,
         )
         state, self._hidden = head.follow(now, self._hidden)  # type: ignore[assignment]

@@ -19,7 +19,7 @@ class Moment(NamedTuple):
     saccade: Tensor  # the one that landed here; at first, the offset from the entrance
     entrance: Tensor
     screen: Tensor  # (n, steps, 2, 2): right and down
-    count: Tensor  # (n, steps, 1): saccades so far
+    step: Tensor  # (n, steps, 1): saccades so far
     last_duration: Tensor  # (n, steps, 1): standardised log
     landmarks: Landmarks
 
@@ -30,7 +30,8 @@ class Moment(NamedTuple):
             return (vectors.reshape(len(turn), -1, 2) @ turn).view(vectors.shape)
 
         marks = self.landmarks._replace(position=apply(self.landmarks.position), course=apply(self.landmarks.course))
-        return Moment(*map(apply, self[:4]), self.count, self.last_duration, marks)  # type: ignore[call-arg]
+        turned = apply(self.gaze), apply(self.saccade), apply(self.entrance), apply(self.screen)
+        return Moment(*turned, self.step, self.last_duration, marks)
 
 
 class Mixture(NamedTuple):
@@ -75,16 +76,16 @@ class Head(nn.Module):
             *(marks.course[:, :, 0].flatten(2) / 4, (offsets[:, :, [11, -1]] / _UNIT).asinh().flatten(2)),
             *(_length(offsets[:, :, -1]), marks.traits[:, :, [0, -1]].flatten(2)),
             *(
-                now.count == 0,
-                now.count == 1,
-                now.count.log1p(),
+                now.step == 0,
+                now.step == 1,
+                now.step.log1p(),
                 now.last_duration,
                 now.saccade.abs().amin(2, True) / _UNIT,
             ),
         ]
         embedded = self.embed(torch.cat([*inputs, marks.context], 2))
         remembered, hidden = self.gru(embedded, hidden)
-        return torch.cat([embedded, remembered], 2), hidden  # type: ignore[return-value]
+        return torch.cat([embedded, remembered], 2), hidden
 
     def duration(self, state: Tensor) -> torch.distributions.Normal:
         """Of this fixation, as a standardised log."""

@@ -95,7 +95,7 @@ class _Caught(Exception):
 class _Puppet(MazeGazeEnv):
     obs: Observation | None = None
 
-    def reset(self, **_: Any) -> Any:  # type: ignore[override]
+    def reset(self, **_: Any) -> Any:
         return self.obs, {}
 
     def step(self, action: Any) -> Any:

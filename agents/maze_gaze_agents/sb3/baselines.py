@@ -28,8 +28,10 @@ def policy_for(algorithm: str, width: int) -> tuple[str, dict[str, Any]]:
         "features_extractor_class": CorridorFeatures,
         "features_extractor_kwargs": {"width": width},
         "activation_fn": nn.ReLU,
-        "net_arch": [width] if algorithm == "sac" else {"pi": [width], "vf": [64]},
+        "net_arch": {"pi": [width], "vf": [64]},
     }
+    if algorithm == "sac":  # the action joins after the extractor, so the critic needs depth of its own
+        return "MlpPolicy", options | {"net_arch": {"pi": [width] * 2, "qf": [width] * 3}, "n_critics": 1}
     if algorithm == "recurrent-ppo":
         return "MlpLstmPolicy", options | {"lstm_hidden_size": width // 2, "enable_critic_lstm": False}
     return "MlpPolicy", options

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from scipy.ndimage import gaussian_filter
 
 from maze_gaze_agents.agent import Agent, Observation
 from maze_gaze_agents.belief import Belief
@@ -19,9 +18,11 @@ from maze_gaze_env.datasets import Humans
 from maze_gaze_env.datasets.li2022 import PIXELS_PER_DEGREE
 from maze_gaze_env.fovea import as_fovea
 
-_BEHIND = 0.03  # the saliency of corridor that the gaze has passed, against that still ahead
+_LEAD, _REACH = 4.0, 2.5  # cells: the stretch of corridor beyond the gaze that is most salient, and its spread
+_ELSEWHERE = 0.005  # the saliency of the rest of the corridor
 _MOST_ON_EXIT = 3.0  # cells' worth
-_BLUR = 1.8  # pixels
+_BLUR = 1.5  # pixels
+_FLOOR = 2e-3  # everywhere, so that attention near the gaze never vanishes
 
 MapOf = Callable[[Maze], np.ndarray]  # a (57, 57) saliency map on the field's pixels
 
@@ -64,7 +65,8 @@ class SceneWalkAgent(Agent):
 
     def reset(self, n: int, seed: int | None = None, mazes: MazeSet | None = None) -> None:
         super().reset(n, seed)
-        self._belief, self._maps = Belief(self.fovea), None
+        self._belief = Belief(self.fovea)
+        self._maps: Maps | None = None
         if self._map_of:
             if mazes is None:
                 raise ValueError("with a saliency of its own, scenewalk is privileged: call reset(n, mazes=...)")
@@ -77,8 +79,7 @@ class SceneWalkAgent(Agent):
             self._belief.observe(obs)
             self.saliency = corridor_ahead(self._belief)
         self.duration = self.rng.lognormal(*self.log_duration, len(gaze)) if duration is None else duration
-        self._maps: Maps | None = model.step(self.saliency, gaze / PIXELS_PER_DEGREE, self.duration, self._maps)
-        assert self._maps
+        self._maps = model.step(self.saliency, gaze / PIXELS_PER_DEGREE, self.duration, self._maps)
         return field.to_action(model.draw(self._maps, self.rng) * PIXELS_PER_DEGREE).astype(np.float32)
 
     def priority(self) -> np.ndarray:
@@ -93,11 +94,13 @@ def corridor_ahead(belief: Belief) -> np.ndarray:
     """(n, 57, 57) saliency."""
     field = belief.field
     solution = belief.solution(hops=3 * field.size)
-    ahead = torch.arange(len(solution))[:, None] > nearest_hop(solution, belief.gaze) + 1
-    cells = torch.einsum("kn,knyx->nyx", torch.where(ahead, 1, _BEHIND), solution).clamp(max=_MOST_ON_EXIT)
-    pixels, margin = np.zeros((len(cells), len(field.grid), len(field.grid)), np.float32), -int(field.grid[0])
-    pixels[:, margin:-margin:2, margin:-margin:2] = cells.numpy()
-    return gaussian_filter(pixels, _BLUR, axes=(1, 2), mode="constant") + 1e-4
+    ahead = torch.arange(len(solution))[:, None] - nearest_hop(solution, belief.gaze)
+    interest = _ELSEWHERE + (-(((ahead - _LEAD) / _REACH) ** 2) / 2).exp() * (ahead > 0)
+    cells = torch.einsum("kn,knyx->nyx", interest, solution).clamp(max=_MOST_ON_EXIT)
+    blur = (
+        (-(((torch.tensor(field.grid)[:, None] - 2 * torch.arange(field.size)) / _BLUR) ** 2) / 2).clamp(min=-30).exp()
+    )
+    return (blur @ cells @ blur.T).numpy() + _FLOOR
 
 
 def load(card: dict[str, Any], folder: Path) -> SceneWalkAgent:

@@ -10,6 +10,7 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
+from maze_gaze_agents.allocator import keep_freed_memory
 from maze_gaze_agents.scenewalk.grid import Grid
 from maze_gaze_agents.scenewalk.parameters import Parameters, Switches
 
@@ -50,7 +51,8 @@ class Maps(NamedTuple):
     def first(self, n: int) -> "Maps":
         if n == len(self.pending):
             return self
-        return Maps(*(x[:n] for x in self[:4]), tuple(h[:n] for h in self.history), self.pending[:n])  # type: ignore[call-arg]
+        maps = self.attention[:n], self.inhibition[:n], self.potential[:n]
+        return Maps(*maps, self.zeta[:n], tuple(xy[:n] for xy in self.history), self.pending[:n])
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,7 @@ class SceneWalk:
         """
         if not len(saliencies) == len(scanpaths) == len(durations):
             raise ValueError("give one saliency map and one list of durations for each scanpath")
+        keep_freed_memory()
         xys, times = [np.asarray(xy, float) for xy in scanpaths], [np.asarray(d, float) for d in durations]
         for xy, seconds in zip(xys, times, strict=True):
             check_fixations(xy, seconds)

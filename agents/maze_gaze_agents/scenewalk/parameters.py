@@ -84,8 +84,13 @@ class Parameters:
 
 
 _WIDTHS = ("sigma_attention", "sigma_inhibition", "sigma_shift", "center_sd_x", "center_sd_y")
-_VALID = {"zeta": (0, 1), "gamma": (0, 100), "lambda_": (0, 100), "chi": (1e-6, 10), "shift_size": (0, 1000)}
-_VALID |= dict.fromkeys(_WIDTHS, (1e-6, 1e6))
+_VALID = {
+    **dict.fromkeys(_WIDTHS, (1e-6, 1e6)),
+    **dict.fromkeys(["gamma", "lambda_"], (0.0, 100.0)),
+    "zeta": (0.0, 1.0),
+    "chi": (1e-6, 10.0),
+    "shift_size": (0.0, 1000.0),
+}
 
 # Where a fit searches, unless told otherwise.
 BOUNDS = {

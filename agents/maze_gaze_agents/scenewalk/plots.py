@@ -17,7 +17,7 @@ def three_maps(grid: Grid, maps: Maps, xy: np.ndarray, y_up: bool = False) -> Fi
     figure.subplots_adjust(0.045, 0.1, 0.99, 0.93, wspace=0.06)
     for axes, name in zip(figure.subplots(1, 3, sharey=True), ("attention", "inhibition", "priority"), strict=True):
         axes.imshow(
-            getattr(maps, name)[0].detach(),
+            getattr(maps, name)[0].numpy(),
             cmap="magma",
             origin="lower",
             extent=(*grid.x, *grid.y),

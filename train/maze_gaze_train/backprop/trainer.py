@@ -20,6 +20,7 @@ from maze_gaze_train.recipes import Backprop
 
 _MASTERY = 0.7  # the share of episodes that must end within the exit's radius of their target
 _JUDGE_EVERY = 20  # iterations
+_BACKWARD_SHARE = 0.7  # of an EXIT run, in which episodes begin part of the way along the path
 _LOST_WEIGHT = 0.05
 _WARMUP = 30  # iterations
 
@@ -40,7 +41,7 @@ class BackpropTrainer:
         self.mazes, self.rng = MazeSource(recipe.size, self.device), torch.Generator(self.device)
         self.look = self.network.look
         if recipe.compile and shutil.which(os.environ.get("CXX", "c++")):
-            self.look = torch.compile(self.look, dynamic=False)  # type: ignore[method-assign]
+            self.look = torch.compile(self.look, dynamic=False)
         self.level = 1 if recipe.curriculum and not recipe.init else recipe.steps
         self.running = torch.zeros(3, device=self.device)  # loss, last step's error, mastery
 
@@ -84,10 +85,12 @@ class BackpropTrainer:
             if overdue or self.running[2] > _MASTERY:
                 self.level += 1
                 self.running[2] = 0
+        backward = recipe.objective == "exit" and progress < _BACKWARD_SHARE
         # Most balls arrive by step 7, so the longest unrolls are needed only now and then.
-        steps = min(self.level, int(host.integers(recipe.steps // 2, recipe.steps, endpoint=True)) or 1)
-        if recipe.objective == "exit" and self.level < recipe.steps:
-            most = (CELLS_PER_STEP - 1) * steps
+        fewest = recipe.steps // 2 if backward or recipe.objective == "sim" else 3 * recipe.steps // 4
+        steps = min(self.level, int(host.integers(fewest, recipe.steps, endpoint=True)) or 1)
+        if backward:
+            most = (CELLS_PER_STEP - (self.level < recipe.steps)) * steps
             cells = torch.randint(most // 2, most + 1, (recipe.batch,), generator=self.rng, device=self.device)
             batch = batch.last_cells(cells)
         return batch, steps

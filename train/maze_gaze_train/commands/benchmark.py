@@ -43,7 +43,7 @@ def run(
         [name for asked in agents for name in (bundled if asked == "all" else [asked])],
         humans=humans,
         fovea=fovea,
-        mazes=mazes and load_mazes(mazes),
+        mazes=load_mazes(mazes) if mazes else None,
         test_only=test_only,
         runs=runs,
         metrics=metrics,

@@ -41,9 +41,8 @@ def run(
     counts = (
         f"{len(scanpaths.fixations):,} fixations in {len(scanpaths):,} trial(s) by {len(scanpaths.subjects)} subject(s)"
     )
-    print(
-        f"Wrote {counts} to {out}. Units: {scanpaths.units}. Detector: {(scanpaths.detector or {}).get('name', 'unknown')}."
-    )
+    detector = (scanpaths.detector or {}).get("name", "unknown")
+    print(f"Wrote {counts} to {out}. Units: {scanpaths.units}. Detector: {detector}.")
     for reason, count in reasons.items():
         print(f"Left out, in {count} trial(s): {reason}.")
     if report:

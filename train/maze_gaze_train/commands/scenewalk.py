@@ -1,7 +1,7 @@
 """`maze-gaze scenewalk score|fit|simulate`"""
 
 import zlib
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -59,7 +59,7 @@ class Setup:
         trials, grid = self._in_degrees(scanpaths)
         if scanpaths.fixations["duration_s"].has_nulls():
             raise ValueError(f"SceneWalk needs a duration for every fixation, and {self.table} lacks some")
-        corpus = Corpus.of(trials, grid, self.saliency and _maps(self.saliency, trials), self.own_fixations)
+        corpus = Corpus.of(trials, grid, _maps(self.saliency, trials) if self.saliency else None, self.own_fixations)
         if corpus.skipped:
             console.print(f"Left out {corpus.skipped} scanpath(s) with one fixation, or with no others on their scene.")
         return (
@@ -166,17 +166,15 @@ def fit_(
         "bounds": {names[name]: value for name, value in bounds.items()},
         "priors": {names[name]: value for name, value in priors.items()},
     }
-    fits = {}
+    groups, fits = defaultdict(list), {}
+    for trial in fitting.trials:
+        groups[trial.subject if per_subject else "pooled"].append(trial)
     with progress_bar() as bar:
-        task = bar.add_task("fitting", total=None)
-        for who in dict.fromkeys(trial.subject if per_subject else "pooled" for trial in fitting.trials):
-            own = fitting.where(lambda trial, who=who: not per_subject or trial.subject == who)  # type: ignore[misc]
-            fits[who] = fit(
-                models[own.trials[0].subject],
-                own,
-                **options,
-                progress=lambda n, bits, who=who: bar.update(task, note=f"{who}: {bits:.4f} bits on {n} scanpaths"),
-            )  # type: ignore[misc]
+        task = bar.add_task("fitting", total=len(groups))
+        options["progress"] = lambda n, bits: bar.update(task, note=f"{bits:.4f} bits on {n} scanpaths")
+        for who, trials in groups.items():
+            fits[who] = fit(models[trials[0].subject], replace(corpus, trials=trials), **options)
+            bar.advance(task)
 
     records = {}
     for who, fitted in fits.items():
@@ -247,9 +245,8 @@ def _score(corpus: Corpus, models: Mapping[str, SceneWalk], heading: str) -> pl.
     console.print(
         f"{heading}: {len(ordered):,} fixations in {len(bits):,} scanpaths. Mean log2 likelihood {ordered.mean():.4f}."
     )
-    console.print(
-        f"Gain in bits: {ordered.mean() + 2 * np.log2(corpus.grid.size):.3f} over uniform, {(ordered - alone).mean():.3f} over the saliency alone."
-    )
+    uniform, saliency = ordered.mean() + 2 * np.log2(corpus.grid.size), (ordered - alone).mean()
+    console.print(f"Gain in bits: {uniform:.3f} over uniform, {saliency:.3f} over the saliency alone.")
     return table.with_columns(log2_likelihood=ordered, log2_saliency_alone=alone)
 
 

@@ -31,8 +31,8 @@ class SceneWalkTrainer:
             raise ValueError(f"SceneWalk needs fixation durations, and {recipe.humans} has none")
         self.showings = [timed[i] for i in np.random.default_rng(recipe.seed).permutation(len(timed))[: recipe.trials]]
         self.recipe, self.glimpses, self.bits, self.log_duration = recipe, 0, 0.0, timing
-        self.start = SceneWalk(field_grid(Field(humans.mazes[0].size)), _START, Switches())
-        self.space = Bounded(self.start.switches.fittable)
+        self.start = SceneWalk(field_grid(Field(humans.mazes[0].size)), _START, Switches(recipe.inhibition))
+        self.space = Bounded([name for name in self.start.switches.fittable if name != "lambda_" or recipe.fit_lambda])
         self.z = self.space.coordinates(self.start).requires_grad_()
         self.optimizer = torch.optim.Adam([self.z])
         agent = self.agent()

@@ -22,11 +22,12 @@ class Coach(VecEnvWrapper):
 
     def step_async(self, actions: np.ndarray) -> None:
         world, last = self.world, self.world.mazes.lengths - 1
-        aimed = abs(world.mazes.paths - world.field.to_pixels(actions)[:, None]).sum(2) < 1
-        cell = aimed.argmax(1)
-        hit = aimed.any(1) & ((cell > self._at) | (cell == last))
-        gain = np.where(cell == last, 1, (cell - self._at) / REACH)
-        self._rewards = np.where(hit, gain, -self.miss_penalty).astype(np.float32)
+        along = np.arange(world.mazes.paths.shape[1])
+        onward = (along > self._at[:, None]) | (along == last[:, None])
+        off = np.where(onward, abs(world.mazes.paths - world.field.to_pixels(actions)[:, None]).sum(2) / 2, np.inf)
+        cell, off = off.argmin(1), off.min(1)  # the nearest cell that lies onward, and how many cells away it is
+        hit, gain = off < 0.5, np.where(cell == last, 1, (cell - self._at) / REACH)
+        self._rewards = np.where(hit, gain, -self.miss_penalty * np.sqrt(off)).astype(np.float32)
         self._at = np.where(hit, cell, np.minimum(self._at + self.rng.integers(2, REACH + 1, len(cell)), last))
         self.miss_rate += 0.02 * (1 - hit.mean() - self.miss_rate)
         self.mean_reward += 0.02 * (self._rewards.mean() - self.mean_reward)

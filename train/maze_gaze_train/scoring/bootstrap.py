@@ -54,7 +54,7 @@ class Bootstrap:
     def over_pairs(self, table: np.ndarray) -> Estimate:
         """The mean over what each pair of subjects shares, then over pairs."""
         pairs = np.nonzero(table[1].any(2))
-        means = _ratio(*(table[:, *pairs] @ self.mazes.T)).T
+        means = _ratio(*(table[:, pairs[0], pairs[1]] @ self.mazes.T)).T
         return Estimate(_weighted_mean(means, self.subjects[:, pairs[0]] * self.subjects[:, pairs[1]]))
 
     def pooled(self, table: np.ndarray) -> Estimate:

@@ -55,7 +55,7 @@ class Likeness:
             within[m] = rms_distances(own, own).sum() / (len(own) * (len(own) - 1))
         return self._energy(across, within)
 
-    def other_people(self) -> tuple[Scores, dict[str, list[list[float | None]]]]:
+    def other_people(self) -> tuple[Scores, dict[str, list[list[float]]]]:
         """Each subject against the others: scores, and each pairwise metric as a matrix of subjects."""
         a, b = self._pairs([s.trial.stimulus for s in self.humans.showings], same_subject=False)
         scores, matrices = self._task_scores(), {}
@@ -64,7 +64,7 @@ class Likeness:
             table = self.bootstrap.table((first, second, self.maze[a]), self._measure(name, a, b))
             scores[name] = self.bootstrap.over_pairs(table)
             total, count = table.sum(3) + table.sum(3).transpose(0, 2, 1)
-            matrices[name] = np.where(count > 0, total / count.clip(1), None).tolist()  # type: ignore[call-overload]
+            matrices[name] = np.where(count > 0, total / count.clip(1), np.nan).tolist()
 
         # Leave one subject out: the rest are the model. Sampling aside, this is 0 by construction.
         across, within = np.full(len(self.xy), np.nan), np.full(len(self.on_maze), np.nan)

@@ -76,7 +76,7 @@ def run_here(runs: list[Run], jobs: int | None) -> Iterator[Run]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     jobs = min(jobs or cores, len(runs))
     threads = max(1, cores // jobs)
-    waiting, running = runs[::-1], {}
+    waiting, running = runs[::-1], dict[Any, tuple[Any, Run]]()
     before = dict(os.environ)
     os.environ.update(dict.fromkeys(_THREAD_LIMITS, str(threads)))  # read by each child's libraries as they load
     try:
@@ -89,7 +89,7 @@ def run_here(runs: list[Run], jobs: int | None) -> Iterator[Run]:
                 process.start()
                 running[process.sentinel] = process, run
             for sentinel in wait(list(running)):
-                process, run = running.pop(sentinel)  # type: ignore[call-overload]
+                process, run = running.pop(sentinel)
                 process.join()
                 yield run
     finally:
@@ -100,7 +100,7 @@ def run_here(runs: list[Run], jobs: int | None) -> Iterator[Run]:
 
 
 def run_on_slurm(runs: list[Run], plan: Plan) -> Iterator[Run]:
-    """Submit one job array, and yield each run as it leaves the queue. Runs that are still queued are not sent again."""
+    """Submit one job array, and yield each run as it leaves the queue. A run still queued is not sent again."""
     import submitit
 
     if not shutil.which("sbatch"):
@@ -125,10 +125,9 @@ def run_on_slurm(runs: list[Run], plan: Plan) -> Iterator[Run]:
             submitted = executor.submit_array([Job(run, slurm.cpus) for run in fresh])
         except submitit.core.utils.FailedJobError as error:
             raise ValueError(f"Slurm refused the jobs: {' '.join(str(error).split())}") from None
-        for run, job in zip(fresh, submitted, strict=True):
-            jobs[run.folder] = job.job_id
-            _ticket(run).parent.mkdir(parents=True, exist_ok=True)
-            _ticket(run).write_text(job.job_id)
+        for run, sent in zip(fresh, submitted, strict=True):
+            jobs[run.folder] = sent.job_id
+            _ticket(run).write_text(sent.job_id)
 
     pause, left = 1.0, list(runs)
     while left:

@@ -1,0 +1,24 @@
+"""Each module is a section of docs/speed.md: its docstring is the text, and `rows()` the table."""
+
+import subprocess
+import sys
+import time
+
+
+def seconds(function):
+    start = time.perf_counter()
+    function()
+    return time.perf_counter() - start
+
+
+def best_of(rounds, *functions):
+    """Each function's least time. They take turns, so that a busy spell slows all alike."""
+    return [min(times) for times in zip(*([seconds(f) for f in functions] for _ in range(rounds)), strict=True)]
+
+
+def in_fresh_process(code):
+    """Seconds from start to exit, and peak megabytes (Linux)."""
+    peak = "\nprint(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    start = time.perf_counter()
+    out = subprocess.run([sys.executable, "-c", code + peak], check=True, capture_output=True, text=True).stdout
+    return time.perf_counter() - start, int(out.split()[-1]) / 1024
