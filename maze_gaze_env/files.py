@@ -11,11 +11,13 @@ from typing import Any
 
 PathLike = str | os.PathLike[str]
 
+_SCRATCH = ".partial-"  # a killed process may leave one behind
+
 
 def refuse_existing(path: PathLike) -> None:
     """Raise if writing to `path` would replace something. An empty folder is nothing."""
     path = Path(path)
-    if path.is_file() or (path.is_dir() and any(path.iterdir())):
+    if path.is_file() or (path.is_dir() and any(not item.name.startswith(_SCRATCH) for item in path.iterdir())):
         raise FileExistsError(f"{path} already exists: choose another name, or remove it first")
 
 
@@ -26,7 +28,7 @@ def atomic(path: PathLike, *, overwrite: bool = False) -> Iterator[Path]:
     if not overwrite:
         refuse_existing(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=".partial-", dir=path.parent))
+    scratch = Path(tempfile.mkdtemp(prefix=_SCRATCH, dir=path.parent))
     try:
         draft = scratch / path.name
         yield draft

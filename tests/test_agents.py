@@ -1,6 +1,7 @@
 """Every agent keeps the interface, and the bundled ones are as good as the docs say."""
 
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -108,6 +109,14 @@ def test_scenewalk_with_a_given_saliency_is_privileged(simulated_people):
     results = benchmark(given, humans=simulated_people.filter(subject="P1"), references=False, runs=2)
     assert not agent.privileged and all("privileged" in marks for marks in results["marks"].values())
     assert results["agents"]["others"]["bits"]["mean"] > results["agents"]["flat"]["bits"]["mean"]
+
+
+def test_a_run_folder_is_never_mistaken_for_a_bundled_agent(cli):
+    shutil.copytree(BUNDLE / "tracer/released", "sim")
+    assert (
+        type(load_agent(Path("sim")).network) is type(load_agent("./sim").network) is type(load_agent("tracer").network)
+    )
+    cli("benchmark", "--agents", "sim", fails="./sim")
 
 
 def test_a_damaged_run_folder(cli):

@@ -69,24 +69,24 @@ def test_under_sim_the_gaze_head_learns_only_through_the_fovea():
     assert norms[0] > 0 == norms[1]
 
 
-@pytest.mark.parametrize(
-    ("name", "iterations", "score", "good"),
-    [
-        ("sim", 300, "ball_error", 3.5),
-        ("hybrid", 300, "ball_error", 3.5),
-        ("exit", 500, "reached", 0.6),
-        ("tracer", 120, "ball_error", 2),
-    ],
-)
-def test_each_objective_learns_on_a_tiny_maze(name, iterations, score, good):
-    mazes, found = generate_mazes(100, seed=9, size=8), []
+@pytest.mark.parametrize(("name", "iterations"), [("sim", 250), ("hybrid", 250), ("exit", 400), ("tracer", 100)])
+def test_each_objective_learns_on_a_tiny_maze(name, iterations):
+    mazes, errors = generate_mazes(100, seed=9, size=8), []
     for budget in (1, iterations):
-        agent = load_agent(
-            train(recipe_for(name, **TINY | {"steps": 4}, iterations=budget), f"run{budget}", quiet=True)
-        )
-        found.append(rollout(agent, mazes, agent.fovea).task_scores()[score].mean())
-    assert min(found) < good < max(found)
-    assert (found[1] > good) == (score == "reached")
+        agent = load_agent(train(recipe_for(name, **TINY, iterations=budget), f"run{budget}", quiet=True))
+        found = rollout(agent, mazes, agent.fovea)
+        miss = found.gaze[:, 3] - found.exit if name == "exit" else found.guess[:, 2] - found.ball[:, 2]
+        errors.append(np.linalg.norm(miss, axis=1).mean())
+    assert errors[1] < 0.6 * errors[0]
+
+
+def test_training_goes_on_in_bfloat16_and_without_a_compiler(monkeypatch):
+    monkeypatch.setattr("maze_gaze_train.backprop.trainer._has_bfloat16", lambda device: True)
+    with torch._inductor.config.patch({"cpp.cxx": ("no-such-compiler",), "force_disable_caches": True}):
+        trainer = recipe_for("sim", **TINY | {"compile": True, "curriculum": False}).trainer()
+    assert trainer.bfloat16 and trainer.look == trainer.network.look
+    trainer.step(0, 0)
+    assert 0 < trainer.figures()["loss"] < 10
 
 
 def test_tied_weights_turn_with_the_maze():

@@ -119,6 +119,7 @@ def test_messages_name_and_split_trials():
         ("a.asc", block(kind="HREF"), "HREF"),
         ("a.edf", "SR_RESEARCH", "edf2asc"),
         ("a.asc", "hello", "no samples"),
+        ("a.csv", "Clock,x,y\n1,2,3", "samples or fixations"),
         ("a.csv", "a,b\n1,2", "--columns"),
     ],
 )

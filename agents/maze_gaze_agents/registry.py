@@ -1,7 +1,6 @@
 """Agents by name. Each loader imports what it needs, so the controls work without torch."""
 
 import importlib
-import os
 import re
 import sys
 from collections.abc import Callable
@@ -47,7 +46,7 @@ def agent_names() -> list[str]:
 
 def foveas_of(name: PathLike) -> list[Fovea] | None:
     """The foveas that an agent was trained for, `paper` first. None if it suits any."""
-    name = os.fspath(name)
+    name = _as_text(name)
     if name in BUILT_IN:
         return [FOVEAS["released"]] if name.startswith("li2022-") else None
     if name in agent_names():
@@ -65,7 +64,7 @@ def foveas_of(name: PathLike) -> list[Fovea] | None:
 
 def load_agent(name: PathLike, fovea: FoveaLike = None) -> Any:
     """A bundled name, a run folder, or "my_module:make_agent". `fovea` chooses among bundled weights."""
-    name = os.fspath(name)
+    name = _as_text(name)
     if name in BUILT_IN:
         return BUILT_IN[name](as_fovea(fovea or "paper"))
     return _from_factory(name) if _is_factory(name) and not Path(name).is_dir() else _from_folder(_folder(name, fovea))
@@ -73,7 +72,16 @@ def load_agent(name: PathLike, fovea: FoveaLike = None) -> Any:
 
 def card_of(name: PathLike, fovea: FoveaLike = None) -> dict[str, Any]:
     """How a bundled agent or a run was made."""
-    return storage.read_card(_folder(os.fspath(name), fovea))
+    return storage.read_card(_folder(_as_text(name), fovea))
+
+
+def _as_text(name: PathLike) -> str:
+    """A path is always a folder, even one named like a bundled agent."""
+    if not isinstance(name, str):
+        return str(Path(name).absolute())
+    if name in agent_names() and Path(name, storage.CARD).exists():
+        raise ValueError(f"{name!r} is both a bundled agent and a run folder here: write ./{name} for the folder")
+    return name
 
 
 def _folder(name: str, fovea: FoveaLike) -> Path:

@@ -166,7 +166,8 @@ def _segments(parser: _Parser, subject: str, settings: ImportSettings) -> Iterat
             found = events[((events[:, 0] >= begin) | (begin == block.start)) & (events[:, 0] < stop)]
             if (name or "").startswith("before ") and not (len(time[inside]) or len(found)):
                 continue
-            name = _unused(name or str(len(names) + 1), names)
+            # Among named trials, a number could pass for one of them.
+            name = _unused(name or f"{'block ' * bool(starts)}{len(names) + 1}", names)
             # An image is named just before it is shown, or among the variables that follow its trial.
             until = min([t for t, _ in starts if t > max(begin, named_at)][:1] or [following])
             shown = [image for t, image in stimuli if (named_at if own else block.start) <= t < until]

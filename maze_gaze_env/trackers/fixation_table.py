@@ -16,6 +16,15 @@ def read(path: Path, settings: ImportSettings) -> Recording | None:
         scanpaths = read_scanpaths(path, columns=columns, time_unit=settings.time_unit)
     except NoHeader as error:
         raise ValueError(f"{error}. Name them, as in --columns x PosX y PosY, with time too for samples") from None
+    if (
+        scanpaths.fixations["duration_s"].is_null().all()
+        and scanpaths.units == "unknown"
+        and settings.detector != "tracker"
+    ):
+        raise ValueError(
+            f"{path} has no times or durations, so its rows could be samples or fixations. Name the column, as in "
+            "--columns time Clock, or if they are fixations say --detector tracker"
+        )
     trials = list(scanpaths)
     if settings.subject and scanpaths.fixations.select(pl.col("subject").eq(path.stem).all()).item():
         trials = [trial._replace(subject=settings.subject) for trial in trials]

@@ -102,6 +102,8 @@ class Backprop(Recipe):
     """A run folder or bundled agent whose weights to start from, with the curriculum done."""
     device: str = "cpu"
     """cpu, or cuda. With cuda, also raise --batch."""
+    bfloat16: bool = True
+    """Run the paper network's convolutions in bfloat16, if the processor has it."""
     compile: bool = True
     """Use torch.compile, if there is a C++ compiler."""
 
@@ -198,7 +200,7 @@ class HumanlikeFit(Fit):
 AS_PUBLISHED: dict[str, Any] = {
     **{"iterations": 500_000, "batch": 16, "steps": 8, "optimizer": "adam", "learning_rate": 0.001},
     **{"decay": False, "clip": None, "squared_share": 1.0, "curriculum": False, "lost": None},
-    **{"gaze_gradient": 1.0, "symmetric": False, "first_noise": None},
+    **{"gaze_gradient": 1.0, "symmetric": False, "first_noise": None, "late_exit": 0.0, "bfloat16": False},
 }
 
 RECIPES: dict[str, Recipe] = {

@@ -1,7 +1,5 @@
 """The training loop's body: unroll a network on fresh mazes, score it by the paper's objective, update."""
 
-import os
-import shutil
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -39,9 +37,8 @@ class BackpropTrainer:
         self.weights.to(self.device).write()
         self.optimizer = _optimizer(recipe, self.weights.free())
         self.mazes, self.rng = MazeSource(recipe.size, self.device), torch.Generator(self.device)
-        self.look = self.network.look
-        if recipe.compile and shutil.which(os.environ.get("CXX", "c++")):
-            self.look = torch.compile(self.look, dynamic=False)
+        self.bfloat16 = recipe.bfloat16 and isinstance(self.network, PaperNetwork) and _has_bfloat16(self.device)
+        self.look = self._compiled() if recipe.compile else self.network.look
         self.level = 1 if recipe.curriculum and not recipe.init else recipe.steps
         self.running = torch.zeros(3, device=self.device)  # loss, last step's error, mastery
 
@@ -51,10 +48,8 @@ class BackpropTrainer:
         finishing = progress >= 1 - recipe.squared_share
         batch, steps = self._episodes(iteration, progress, host)
 
-        bfloat16 = isinstance(self.network, PaperNetwork) and recipe.squared_share < 1 and _has_bfloat16(self.device)
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=bfloat16):
-            damping = 1.0 if finishing else recipe.gaze_gradient
-            outputs = unroll(self.look, batch, self._noise(batch, steps, progress), self.network.field, damping)
+        damping = 1.0 if finishing else recipe.gaze_gradient
+        outputs = self._unroll(self.look, batch, self._noise(batch, steps, progress), damping)
         loss, last_error = self._loss(batch, outputs, finishing)
 
         self.weights.zero_grad()
@@ -73,6 +68,20 @@ class BackpropTrainer:
         mastery = (last_error <= EXIT_RADIUS).float().mean()
         self.running.lerp_(torch.stack([loss.detach(), last_error.mean(), mastery]), 1 / _JUDGE_EVERY)
         self.glimpses += recipe.batch * steps
+
+    def _unroll(self, look: Callable[..., Output], batch: Batch, noise: Tensor, damping: float) -> list[Output]:
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
+            return unroll(look, batch, noise, self.network.field, damping)
+
+    def _compiled(self) -> Callable[..., Output]:
+        """Compile now, so that none of a budget in minutes goes on it."""
+        look = torch.compile(self.network.look, dynamic=False)
+        batch = self.mazes.sample(self.recipe.batch, np.random.default_rng(0), self.rng)
+        try:
+            self._loss(batch, self._unroll(look, batch, self._noise(batch, 3, 1), 1), finishing=True)[0].backward()
+        except torch._dynamo.exc.ShortenTraceback:  # the backend's failures: no working compiler
+            return self.network.look
+        return look
 
     def _episodes(self, iteration: int, progress: float, host: np.random.Generator) -> tuple[Batch, int]:
         """Mazes, and how many steps to unroll."""

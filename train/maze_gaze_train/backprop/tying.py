@@ -48,7 +48,7 @@ class Tied(Untied):
         }
         for head in ("gaze", "ball"):
             layers |= {f"{head}.0": (h16, h64, 1), f"{head}.2": (h16, h16, 1), f"{head}.4": (vector, h16, 1)}
-        self.parts = nn.ModuleDict({"smooth": _Symmetric(h64, h64, 2)})
+        self.parts = nn.ModuleDict({"smooth": _Symmetric(h64, h64, min(2, self.places))})
         for name, (outputs, inputs, kernel) in layers.items():
             self.parts[_key(f"{name}.weight")] = _Symmetric(outputs, inputs, kernel)
             self.parts[_key(f"{name}.bias")] = _Symmetric(outputs, scalar, 1)

@@ -60,12 +60,14 @@ class Setup:
         if scanpaths.fixations["duration_s"].has_nulls():
             raise ValueError(f"SceneWalk needs a duration for every fixation, and {self.table} lacks some")
         corpus = Corpus.of(trials, grid, _maps(self.saliency, trials) if self.saliency else None, self.own_fixations)
+        as_given = self.pixels_per_degree is not None or scanpaths.units == "deg"  # a screen's geometry turns y down
+        y_up = as_given and scanpaths.origin in ("bottom_left", "center")
         if corpus.skipped:
             console.print(f"Left out {corpus.skipped} scanpath(s) with one fixation, or with no others on their scene.")
         return (
             corpus,
             {subject: self._model(grid, subject) for subject in scanpaths.subjects},
-            scanpaths.origin in ("bottom_left", "center"),
+            y_up,
         )
 
     def _in_degrees(self, scanpaths: Scanpaths) -> tuple[list[Trial], Grid]:
