@@ -16,7 +16,7 @@ _GUARD = np.float32(1e-12)
 _ROOT = np.float32(0.5)  # Python floats would make the compiled environment work in double precision
 
 
-def log_acuity(dx: Array, dy: Array, tau: float) -> Array:
+def log_acuity(dx: Array, dy: Array, tau: Array) -> Array:
     """log m = −d / τ, at an offset (dx, dy) from the gaze."""
     return (dx * dx + (dy * dy + _GUARD)) ** _ROOT / -tau
 

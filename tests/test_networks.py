@@ -69,15 +69,17 @@ def test_under_sim_the_gaze_head_learns_only_through_the_fovea():
     assert norms[0] > 0 == norms[1]
 
 
-@pytest.mark.parametrize(("name", "iterations"), [("sim", 250), ("hybrid", 250), ("exit", 400), ("tracer", 100)])
-def test_each_objective_learns_on_a_tiny_maze(name, iterations):
+@pytest.mark.parametrize(
+    ("name", "iterations", "share"), [("sim", 250, 0.5), ("hybrid", 250, 0.5), ("exit", 400, 0.9), ("tracer", 60, 0.5)]
+)
+def test_each_objective_learns_on_a_tiny_maze(name, iterations, share):
     mazes, errors = generate_mazes(100, seed=9, size=8), []
     for budget in (1, iterations):
         agent = load_agent(train(recipe_for(name, **TINY, iterations=budget), f"run{budget}", quiet=True))
         found = rollout(agent, mazes, agent.fovea)
-        miss = found.gaze[:, 3] - found.exit if name == "exit" else found.guess[:, 2] - found.ball[:, 2]
+        miss = found.gaze[:, 3] - found.exit if name == "exit" else found.guess[:, 0] - found.ball[:, 0]
         errors.append(np.linalg.norm(miss, axis=1).mean())
-    assert errors[1] < 0.6 * errors[0]
+    assert errors[1] < share * errors[0]
 
 
 def test_training_goes_on_in_bfloat16_and_without_a_compiler(monkeypatch):

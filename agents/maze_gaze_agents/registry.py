@@ -15,6 +15,10 @@ from maze_gaze_env.fovea import FOVEAS, Fovea, FoveaLike, as_fovea
 BUNDLE = Path(__file__).with_name("weights")
 
 
+class NoSuchAgent(ValueError):
+    """The name leads to no agent."""
+
+
 def _call(target: str, *args: Any) -> Any:
     module, name = target.split(":")
     return getattr(importlib.import_module(f"maze_gaze_agents.{module}"), name)(*args)
@@ -55,9 +59,9 @@ def foveas_of(name: PathLike) -> list[Fovea] | None:
         card = storage.read_card(Path(name))
         with reading(Path(name, storage.CARD)):
             return card["fovea"] and [as_fovea(card["fovea"])]
-    if _is_factory(name):
+    if is_factory(name):
         return None
-    raise ValueError(
+    raise NoSuchAgent(
         f"unknown agent {name!r}: give a run folder, module:function, or one of {', '.join(agent_names())}"
     )
 
@@ -67,7 +71,7 @@ def load_agent(name: PathLike, fovea: FoveaLike = None) -> Any:
     name = _as_text(name)
     if name in BUILT_IN:
         return BUILT_IN[name](as_fovea(fovea or "paper"))
-    return _from_factory(name) if _is_factory(name) and not Path(name).is_dir() else _from_folder(_folder(name, fovea))
+    return _from_factory(name) if is_factory(name) else _from_folder(_folder(name, fovea))
 
 
 def card_of(name: PathLike, fovea: FoveaLike = None) -> dict[str, Any]:
@@ -102,8 +106,9 @@ def _from_folder(folder: Path) -> Agent:
     return agent
 
 
-def _is_factory(name: str) -> bool:
-    return bool(re.fullmatch(r"[\w.]+:\w+", name))
+def is_factory(name: PathLike) -> bool:
+    """Whether `name` has the form "my_module:make_agent"."""
+    return isinstance(name, str) and bool(re.fullmatch(r"[\w.]+:\w+", name)) and not Path(name).is_dir()
 
 
 def _from_factory(name: str) -> Any:
@@ -113,7 +118,7 @@ def _from_factory(name: str) -> Any:
     try:
         factory = getattr(importlib.import_module(module), function)
     except (ImportError, AttributeError) as error:
-        raise ValueError(f"cannot load the agent {name!r}: {error}") from None
+        raise NoSuchAgent(f"cannot load the agent {name!r}: {error}") from None
     agent = factory()
     if not (hasattr(agent, "reset") and hasattr(agent, "act")):
         raise ValueError(f"{name} returned {type(agent).__name__}, which lacks `reset` or `act`")

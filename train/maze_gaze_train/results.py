@@ -32,6 +32,10 @@ class Row:
     runs: list[list[np.ndarray]] = field(default_factory=list)  # cleaned scanpaths [maze][run]
     error: str | None = None
 
+    @classmethod
+    def failed(cls, error: Exception) -> "Row":
+        return cls(error=f"{type(error).__name__}: {error}")
+
     @property
     def symbols(self) -> str:
         return "".join(symbol for mark, (symbol, _) in MARKS.items() if self.marks.get(mark))

@@ -142,7 +142,12 @@ class HumanlikeTrainer:
 
     def export(self) -> tuple[dict[str, Any], Mapping[str, Tensor]]:
         network = next((name for name, kind in NETWORKS.items() if isinstance(self.network, kind)), None)
-        card = {"kind": "humanlike", "network": network, "width": self.recipe.width, "size": self.field.size}
+        card: dict[str, Any] = {
+            "kind": "humanlike",
+            "network": network,
+            "width": self.recipe.width,
+            "size": self.field.size,
+        }
         card |= {"fovea": self.model.fovea and self.model.fovea.to_json(), "scores": self.scores}
         return card | self.card, self.best.state_dict()
 

@@ -1,0 +1,55 @@
+"""Episodes that lengthen as the network masters them, and noise that rises to the fovea's own."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from maze_gaze_env.field import CELLS_PER_STEP, EXIT_RADIUS
+from maze_gaze_train.backprop.mazes import Batch
+from maze_gaze_train.recipes import Backprop
+
+_MASTERY = 0.7  # the share of episodes that must end within the exit's radius of their target
+_JUDGE_EVERY = 20  # iterations
+_BACKWARD_SHARE = 0.7  # of an EXIT run, in which episodes begin part of the way along the path
+
+
+class Curriculum:
+    def __init__(self, recipe: Backprop, device: torch.device) -> None:
+        self.recipe, self.mastery = recipe, torch.zeros((), device=device)
+        self.level = 1 if recipe.curriculum and not recipe.init else recipe.steps  # the longest unroll so far
+
+    def record(self, last_errors: Tensor) -> None:
+        self.mastery.lerp_((last_errors <= EXIT_RADIUS).float().mean(), 1 / _JUDGE_EVERY)
+
+    def advance(self, iteration: int, progress: float) -> None:
+        """Add a step once the last is mastered, or is overdue."""
+        if iteration % _JUDGE_EVERY == 0 and self.level < self.recipe.steps:
+            overdue = progress > 0.3 + 0.4 * self.level / self.recipe.steps
+            if overdue or self.mastery > _MASTERY:
+                self.level += 1
+                self.mastery.zero_()
+
+    def episodes(
+        self, batch: Batch, progress: float, host: np.random.Generator, rng: torch.Generator
+    ) -> tuple[Batch, int]:
+        """The mazes as they are to be shown, and how many steps to unroll."""
+        recipe = self.recipe
+        if not recipe.curriculum:
+            return batch, recipe.steps
+        backward = recipe.objective == "exit" and progress < _BACKWARD_SHARE
+        # Most balls arrive by step 7, so the longest unrolls are needed only now and then.
+        fewest = recipe.steps // 2 if backward or recipe.objective == "sim" else 3 * recipe.steps // 4
+        steps = min(self.level, int(host.integers(fewest, recipe.steps, endpoint=True)) or 1)
+        if backward:
+            most = (CELLS_PER_STEP - (self.level < recipe.steps)) * steps
+            batch = batch.last_cells(
+                torch.randint(most // 2, most + 1, (recipe.batch,), generator=rng, device=rng.device)
+            )
+        return batch, steps
+
+    def noise(self, progress: float) -> float:
+        """As a share of the fovea's own."""
+        first, full = self.recipe.first_noise, self.recipe.eye.noise
+        if first is None or full < 2 * first:
+            return 1.0
+        return float(np.interp(progress, [0 if self.recipe.init else 0.2, 0.5], [first / full, 1]))

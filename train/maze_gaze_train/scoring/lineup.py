@@ -1,0 +1,44 @@
+"""Load the agents of a benchmark, and settle the fovea that they all look through."""
+
+import itertools
+import os
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from maze_gaze_agents.registry import NoSuchAgent, foveas_of, is_factory, load_agent
+from maze_gaze_env.fovea import FOVEAS, Fovea, FoveaLike, as_fovea
+
+
+class Lineup(NamedTuple):
+    fovea: Fovea
+    agents: dict[str, Any]
+    failures: dict[str, Exception]  # users' agents that raised while being made
+
+
+def line_up(given: Mapping[str, Any], asked: FoveaLike) -> Lineup:
+    """`given` holds agents, and names for `load_agent`. A name that leads nowhere is refused."""
+    agents, failures, waiting = {}, {}, {}
+    for key, agent in given.items():
+        if not isinstance(agent, str | os.PathLike):
+            agents[key] = agent
+        elif is_factory(agent):  # it says its fovea only once made
+            try:
+                agents[key] = load_agent(agent)
+            except NoSuchAgent:
+                raise
+            except Exception as error:
+                failures[key] = error
+        else:
+            waiting[key] = agent
+    choices = {key: foveas for key, name in waiting.items() if (foveas := foveas_of(name))}
+    choices |= {key: [as_fovea(agent.fovea)] for key, agent in agents.items() if getattr(agent, "fovea", None)}
+    fovea = _shared(choices) if asked is None else as_fovea(asked)
+    return Lineup(fovea, agents | {key: load_agent(name, fovea) for key, name in waiting.items()}, failures)
+
+
+def _shared(choices: Mapping[str, list[Fovea]]) -> Fovea:
+    for fovea in itertools.chain(FOVEAS.values(), *choices.values()):
+        if all(fovea in own for own in choices.values()):
+            return fovea
+    listing = "; ".join(f"{key}: {' or '.join(map(str, foveas))}" for key, foveas in choices.items())
+    raise ValueError(f"the agents were trained for different foveas ({listing}): choose one with --fovea")
