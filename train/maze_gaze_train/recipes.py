@@ -88,6 +88,8 @@ class Backprop(Recipe):
     """The last share of the run, in which the loss is the paper's squared error. Before, it is distance."""
     curriculum: bool = True
     """Lengthen episodes with mastery: from the entrance on, or under EXIT from the exit back."""
+    first_size: int | None = None
+    """For tracer: smaller mazes for unrolls of up to 4 steps. Shown no exits then, it can learn never to stop."""
     lost: float | None = 5.0
     """Steps after the guessed ball was this many pixels off count less, until the squared finish."""
     late_exit: float = 0.0
@@ -111,6 +113,8 @@ class Backprop(Recipe):
         super().__post_init__()
         check_integer("batch", self.batch, 1, 65_536)
         check_integer("steps", self.steps, 1, 1000)
+        if self.first_size is not None and self.network != "tracer":
+            raise ValueError("first_size is for tracer: the paper's network fits one size")
         check_number("squared_share", self.squared_share, 0, 1)
         check_number("gaze_gradient", self.gaze_gradient, 0, 1)
         for name in ("clip", "lost", "first_noise"):
@@ -213,6 +217,7 @@ RECIPES: dict[str, Recipe] = {
             "tracer",
             network="tracer",
             iterations=900,
+            first_size=9,
             learning_rate=0.02,
             squared_share=0.0,
             gaze_gradient=1.0,

@@ -5,11 +5,12 @@ import torch
 from torch import Tensor
 
 from maze_gaze_env.field import CELLS_PER_STEP, EXIT_RADIUS
-from maze_gaze_train.backprop.mazes import Batch
+from maze_gaze_train.backprop.mazes import Batch, MazeSource
 from maze_gaze_train.recipes import Backprop
 
 _MASTERY = 0.7  # the share of episodes that must end within the exit's radius of their target
 _JUDGE_EVERY = 20  # iterations
+_SMALL_LEVELS = 4
 _BACKWARD_SHARE = 0.7  # of an EXIT run, in which episodes begin part of the way along the path
 
 
@@ -17,6 +18,8 @@ class Curriculum:
     def __init__(self, recipe: Backprop, device: torch.device) -> None:
         self.recipe, self.mastery = recipe, torch.zeros((), device=device)
         self.level = 1 if recipe.curriculum and not recipe.init else recipe.steps  # the longest unroll so far
+        self.mazes = MazeSource(recipe.size, device)
+        self.small_mazes = MazeSource(min(recipe.first_size, recipe.size), device) if recipe.first_size else self.mazes
 
     def record(self, last_errors: Tensor) -> None:
         self.mastery.lerp_((last_errors <= EXIT_RADIUS).float().mean(), 1 / _JUDGE_EVERY)
@@ -29,11 +32,11 @@ class Curriculum:
                 self.level += 1
                 self.mastery.zero_()
 
-    def episodes(
-        self, batch: Batch, progress: float, host: np.random.Generator, rng: torch.Generator
-    ) -> tuple[Batch, int]:
-        """The mazes as they are to be shown, and how many steps to unroll."""
+    def episodes(self, progress: float, host: np.random.Generator, rng: torch.Generator) -> tuple[Batch, int]:
+        """Mazes, and how many steps to unroll."""
         recipe = self.recipe
+        early = self.level <= _SMALL_LEVELS and self.level < recipe.steps
+        batch = (self.small_mazes if early else self.mazes).sample(recipe.batch, host, rng)
         if not recipe.curriculum:
             return batch, recipe.steps
         backward = recipe.objective == "exit" and progress < _BACKWARD_SHARE

@@ -54,7 +54,7 @@ def distance_loss(errors: Errors, recipe: Backprop) -> Tensor:
         loss = torch.where(lost, _LOST_WEIGHT * loss, loss)
     if weights.ball and recipe.network == "tracer":  # its features are a probability map of the ball
         maps, (x, y) = torch.stack([out.features for out in errors.outputs]), (errors.true_ball / 2).long().unbind(2)
-        chance = maps.flatten(2).gather(2, (y * recipe.size + x)[..., None])[..., 0]
+        chance = maps.flatten(2).gather(2, (y * maps.shape[-1] + x)[..., None])[..., 0]
         loss = 0.1 * loss - chance.clamp(min=1e-20).log()
     # Beyond the field nothing is seen, so no other gradient would bring the gaze back.
     astray = (errors.gaze - Field(recipe.size).clip(errors.gaze)).abs().sum(2)

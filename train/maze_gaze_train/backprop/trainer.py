@@ -13,7 +13,7 @@ from maze_gaze_agents.registry import card_of
 from maze_gaze_env.field import Field
 from maze_gaze_train.backprop.curriculum import Curriculum
 from maze_gaze_train.backprop.losses import Errors, distance_loss, squared_loss
-from maze_gaze_train.backprop.mazes import Batch, MazeSource
+from maze_gaze_train.backprop.mazes import Batch
 from maze_gaze_train.backprop.tying import Tied, Untied
 from maze_gaze_train.recipes import Backprop
 
@@ -33,18 +33,16 @@ class BackpropTrainer:
             self.weights = Untied(self.network)
         self.weights.to(self.device).write()
         self.optimizer = _optimizer(recipe, self.weights.free())
-        self.mazes, self.rng = MazeSource(recipe.size, self.device), torch.Generator(self.device)
+        self.curriculum, self.rng = Curriculum(recipe, self.device), torch.Generator(self.device)
         self.bfloat16 = recipe.bfloat16 and isinstance(self.network, PaperNetwork) and _has_bfloat16(self.device)
         self.look = self._compiled() if recipe.compile else self.network.look
-        self.curriculum = Curriculum(recipe, self.device)
         self.running = torch.zeros(2, device=self.device)  # the loss, and the last step's error
 
     def step(self, iteration: int, progress: float) -> None:
         recipe, host = self.recipe, np.random.default_rng([self.recipe.seed, iteration, 1])
         self.rng.manual_seed(int(host.integers(2**63)))
         self.curriculum.advance(iteration, progress)
-        batch = self.mazes.sample(recipe.batch, host, self.rng)
-        batch, steps = self.curriculum.episodes(batch, progress, host, self.rng)
+        batch, steps = self.curriculum.episodes(progress, host, self.rng)
 
         finishing = progress >= 1 - recipe.squared_share
         damping = 1.0 if finishing else recipe.gaze_gradient
@@ -77,7 +75,7 @@ class BackpropTrainer:
     def _compiled(self) -> Callable[..., Output]:
         """Compile now, so that none of a budget in minutes goes on it."""
         look = torch.compile(self.network.look, dynamic=False)
-        batch = self.mazes.sample(self.recipe.batch, np.random.default_rng(0), self.rng)
+        batch = self.curriculum.mazes.sample(self.recipe.batch, np.random.default_rng(0), self.rng)
         try:
             squared_loss(self._unroll(look, batch, steps=3, noise=1, damping=1), self.recipe).backward()
         except torch._dynamo.exc.ShortenTraceback:  # the backend's failures: no working compiler

@@ -105,7 +105,8 @@ def _recipe(settings: dict[str, Any]) -> Recipe:
 
 def _name(recipe: Recipe) -> str:
     """It depends on the settings alone, so a grid can grow, and a changed setting never reuses an old run."""
-    settings = {key: value for key, value in recipe.to_json().items() if key not in recipe.INCIDENTAL}
+    plain = type(recipe)(recipe.name).to_json()  # left out, so that a setting added later renames nothing
+    settings = {k: v for k, v in recipe.to_json().items() if v != plain[k] and k not in recipe.INCIDENTAL}
     return f"{recipe.name}-seed{recipe.seed}-{_fingerprint(settings)}"
 
 
