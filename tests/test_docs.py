@@ -52,7 +52,8 @@ def test_help(command, capsys):
 
 
 def test_without_the_agents_extra():
-    code = "import sys; sys.modules['torch'] = None; from maze_gaze_train.cli import main; sys.exit(main(sys.argv[1:]))"
+    Path("torch.py").write_text("raise ModuleNotFoundError(name='torch')")  # found first, from the working folder
+    code = "import sys; from maze_gaze_train.cli import main; sys.exit(main(sys.argv[1:]))"
     done = subprocess.run([sys.executable, "-c", code, "watch", "sim"], capture_output=True, text=True)
     assert done.stderr.count("\n") == 1 and "[agents]" in done.stderr
     assert (

@@ -11,7 +11,9 @@ humans = load_humans("li2022")
 
 
 def fitted(folder, **settings):
-    return str(train(recipe_for("humanlike", fovea="released", **settings), f"runs/humanlike-study/{folder}"))
+    return str(
+        train(recipe_for("humanlike", fovea="released", iterations=1500, **settings), f"runs/humanlike-study/{folder}")
+    )
 
 
 def unseen_subjects():
