@@ -8,7 +8,7 @@ demo: $(INSTALLED)  ## score the bundled networks on the benchmark set
 	$(BIN)/maze-gaze benchmark --fovea released --runs 2
 
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-slurm: $(INSTALLED)  ## starts a private Slurm: see docs/sweeps.md
 	MAZE_GAZE_TEST_SLURM=1 tests/slurm.sh $(BIN)/pytest tests/test_sweeps.py -k preempted

@@ -72,4 +72,5 @@ def _exit_weights(size: int, x: int, y: int) -> Tensor:
     """Raw walks end near their entrance, but exits are drawn uniformly: weigh each by its rarity."""
     blind = _path_model(torch.zeros(1, 2 * size - 1, 2 * size - 1), torch.ones(1, size, size))
     ends = posterior(blind, torch.tensor([[2.0 * x, 2.0 * y]]), 3 * size, since=3 * size)[0, 0]
+    ends[y, x] = 0  # a walker that loops and runs its own corridor backward has not found an exit
     return (ends > 1e-20) / (4 * size * ends + 0.01)
