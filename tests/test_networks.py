@@ -70,7 +70,8 @@ def test_under_sim_the_gaze_head_learns_only_through_the_fovea():
 
 
 @pytest.mark.parametrize(
-    ("name", "iterations", "share"), [("sim", 250, 0.65), ("hybrid", 250, 0.65), ("exit", 400, 0.9), ("tracer", 60, 0.5)]
+    ("name", "iterations", "share"),
+    [("sim", 250, 0.65), ("hybrid", 250, 0.65), ("exit", 400, 0.9), ("tracer", 60, 0.5)],
 )
 def test_each_objective_learns_on_a_tiny_maze(name, iterations, share):
     mazes, errors = generate_mazes(100, seed=9, size=8), []
