@@ -12,7 +12,7 @@ from contextlib import chdir
 from importlib.metadata import version
 from pathlib import Path
 
-SECTIONS = ["environment", "training", "scenewalk", "importing", "commands"]
+SECTIONS = ["environment", "training", "scenewalk", "importing", "commands", "functions"]
 
 
 def section(name):

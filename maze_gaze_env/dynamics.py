@@ -10,13 +10,12 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike
 
 from maze_gaze_env import kernels, noise
+from maze_gaze_env.arrays import Observation
 from maze_gaze_env.checks import check_choice, check_integer
 from maze_gaze_env.field import Field, ball_track
 from maze_gaze_env.mazes import Maze, MazeSet
 from maze_gaze_env.rewards import REWARDS
 from maze_gaze_env.settings import Settings
-
-Observation = dict[str, np.ndarray]
 
 MAX_BATCH_PIXELS = 500_000_000
 

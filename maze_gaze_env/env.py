@@ -6,8 +6,9 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
+from maze_gaze_env.arrays import Observation
 from maze_gaze_env.checks import check_choice
-from maze_gaze_env.dynamics import Dynamics, Observation, as_actions
+from maze_gaze_env.dynamics import Dynamics, as_actions
 from maze_gaze_env.mazes import Maze
 from maze_gaze_env.settings import Settings
 
@@ -69,7 +70,10 @@ class MazeGazeEnv(OnDynamics, gym.Env[Observation, np.ndarray]):
         frame = frames.render(self.dynamics, [0])[0]
         if self.render_mode == "rgb_array":
             return frame
-        window.show(frame, self.metadata["render_fps"])
+        try:
+            window.show(frame, self.metadata["render_fps"])
+        except window.NoDisplay as error:  # Gymnasium's `check_env` tries this mode, on servers too
+            gym.logger.warn(f'{error}: use render_mode="rgb_array"')
         self._shown = True
         return None
 

@@ -1,16 +1,17 @@
 """The field of view, and the ball that runs through it."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-Array = Any  # a NumPy array or a torch tensor
+from maze_gaze_env.arrays import Array
 
 EXIT_RADIUS = 3.0  # a gaze this many pixels from the exit is on it
 BALL_SPEED = 10.0  # pixels of path per step
 CELLS_PER_STEP = int(BALL_SPEED / 2)
+MAX_SACCADES = 11
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,21 @@ class Field:
         reach = np.ceil(self.radius - 0.5)
         return np.arange(self.center - reach, self.center + reach + 1, dtype=np.float32)
 
+    @property
+    def saccades(self) -> int:
+        """Enough for the ball to reach nearly every exit: 11 at size 20. Past size 64, paths grow no longer."""
+        return math.ceil(MAX_SACCADES * min(max(self.size, 20), 64) / 20)
+
     def to_pixels(self, action: Array) -> Array:
         return self.center + self.radius * action
 
     def to_action(self, pixels: Array) -> Array:
         return (pixels - self.center) / self.radius
+
+    def cells(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A priority map's (column, row) under each position, and whether the position is on the map."""
+        index = np.floor(pixels - self.grid[0] + 0.5).astype(int)
+        return index.clip(0, len(self.grid) - 1), ((index >= 0) & (index < len(self.grid))).all(-1)
 
     def clip(self, pixels: Array) -> Array:
         return pixels.clip(self.center - self.radius, self.center + self.radius)

@@ -14,19 +14,24 @@ PathLike = str | os.PathLike[str]
 _SCRATCH = ".partial-"  # a killed process may leave one behind
 
 
-def refuse_existing(path: PathLike) -> None:
-    """Raise if writing to `path` would replace something. An empty folder is nothing."""
+def check_output(path: PathLike) -> None:
+    """Raise if `path` cannot be written, or if writing would replace something. An empty folder is nothing."""
     path = Path(path)
     if path.is_file() or (path.is_dir() and any(not item.name.startswith(_SCRATCH) for item in path.iterdir())):
         raise FileExistsError(f"{path} already exists: choose another name, or remove it first")
+    nearest = next(folder for folder in path.resolve().parents if folder.exists())
+    try:
+        tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=nearest).cleanup()
+    except OSError as error:
+        raise OSError(f"cannot write {path}: nothing can be made in {nearest} ({error.strerror})") from None
 
 
 @contextmanager
 def atomic(path: PathLike, *, overwrite: bool = False) -> Iterator[Path]:
     """Yield a scratch path. The file or folder made there becomes `path` only if the block succeeds."""
-    path = Path(path).resolve()
     if not overwrite:
-        refuse_existing(path)
+        check_output(path)
+    path = Path(path).resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = Path(tempfile.mkdtemp(prefix=_SCRATCH, dir=path.parent))
     try:

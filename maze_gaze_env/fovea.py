@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from maze_gaze_env.arrays import Array
 from maze_gaze_env.checks import check_choice, check_number
-
-Array = Any  # a number, a NumPy array or a torch tensor
 
 # The distance has no gradient where the gaze sits exactly on a pixel, as it does when an episode starts.
 _GUARD = np.float32(1e-12)

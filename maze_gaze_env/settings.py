@@ -6,13 +6,11 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from maze_gaze_env.checks import check_choice, check_integer, check_number
-from maze_gaze_env.field import BALL_SPEED
+from maze_gaze_env.field import BALL_SPEED, MAX_SACCADES
 from maze_gaze_env.files import PathLike
 from maze_gaze_env.fovea import FOVEAS, Fovea, FoveaLike, as_fovea
-from maze_gaze_env.mazes import Maze, MazeGenerator, MazeSet, load_mazes
+from maze_gaze_env.mazes import Maze, MazeGenerator, MazeSet, named_mazes
 from maze_gaze_env.rewards import OBJECTIVES, REWARDS
-
-MAX_SACCADES = 11
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,7 @@ class Settings:
         for name in rest:
             check_choice("setting", name, [field.name for field in fields(cls)])
         if mazes is not None:
-            rest["mazes"] = load_mazes(mazes) if isinstance(mazes, str | os.PathLike) else MazeSet.of(mazes)
+            rest["mazes"] = named_mazes(mazes) if isinstance(mazes, str | os.PathLike) else MazeSet.of(mazes)
             rest.setdefault("size", rest["mazes"].size)
         return cls(as_fovea(fovea), **rest)
 

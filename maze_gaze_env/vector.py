@@ -10,8 +10,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
+from maze_gaze_env.arrays import Observation
 from maze_gaze_env.checks import check_choice
-from maze_gaze_env.dynamics import Dynamics, Observation, as_actions
+from maze_gaze_env.dynamics import Dynamics, as_actions
 from maze_gaze_env.env import RENDER_FPS, OnDynamics
 from maze_gaze_env.settings import Settings
 
@@ -62,7 +63,8 @@ class MazeGazeVectorEnv(OnDynamics, VectorEnv):
         if self.autoreset_mode is AutoresetMode.SAME_STEP and np.count_nonzero(terminated):
             final = _with_masks(self._final(terminated), terminated)
             world.reset(np.flatnonzero(terminated))
-        (observations, infos), truncated = world.report(), np.zeros(self.num_envs, bool)
+        observations, infos = world.report()
+        truncated = np.zeros(self.num_envs, bool)
         return observations, rewards, terminated, truncated, _with_masks(infos, ~truncated) | final
 
     def render(self) -> Any:
@@ -89,7 +91,8 @@ class MazeGazeVectorEnv(OnDynamics, VectorEnv):
         ]
 
     def _final(self, ended: np.ndarray) -> dict[str, Any]:
-        (batch, infos), observations = self.dynamics.report(), np.full(self.num_envs, None)
+        batch, infos = self.dynamics.report()
+        observations = np.full(self.num_envs, None)
         for i in np.flatnonzero(ended).tolist():
             observations[i] = {name: value[i] for name, value in batch.items()}
         for values in infos.values():

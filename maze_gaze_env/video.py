@@ -1,20 +1,36 @@
 """Frames to a GIF or an MP4."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import imageio.v2 as imageio
 import numpy as np
+from PIL import Image
 
 from maze_gaze_env.files import PathLike, atomic
 
 
 def write_video(frames: Iterable[np.ndarray], path: PathLike, fps: float) -> None:
-    options = {".gif": {"duration": 1000 / fps, "loop": 0}, ".mp4": {"fps": fps, "quality": 8}}.get(
-        Path(path).suffix.lower()
-    )
-    if options is None:
+    write = {".gif": _write_gif, ".mp4": _write_mp4}.get(Path(path).suffix.lower())
+    if write is None:
         raise ValueError(f"{path} should end in .gif or .mp4")
-    with atomic(path) as draft, imageio.get_writer(draft, **options) as video:  # type: ignore[arg-type]
+    with atomic(path) as draft:
+        write(iter(frames), draft, fps)
+
+
+def _write_gif(frames: Iterator[np.ndarray], path: Path, fps: float) -> None:
+    """All frames share the first one's colours. Choosing each frame's own would take ten times as long."""
+    first = Image.fromarray(next(frames))
+    colours = first.quantize(method=Image.Quantize.MAXCOVERAGE)
+
+    def indexed(image: Image.Image) -> Image.Image:
+        return image.quantize(palette=colours, dither=Image.Dither.NONE)
+
+    rest = (indexed(Image.fromarray(frame)) for frame in frames)
+    indexed(first).save(path, save_all=True, append_images=rest, duration=1000 / fps, loop=0, optimize=False)
+
+
+def _write_mp4(frames: Iterator[np.ndarray], path: Path, fps: float) -> None:
+    with imageio.get_writer(path, fps=fps, quality=8, output_params=["-preset", "veryfast"]) as video:
         for frame in frames:
             video.append_data(frame)

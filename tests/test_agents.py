@@ -17,7 +17,7 @@ from maze_gaze_env.datasets import load_humans
 from maze_gaze_env.fovea import FOVEAS
 from maze_gaze_env.scanpaths import write_scanpaths
 from maze_gaze_train import benchmark, recipe_for, train
-from maze_gaze_train.rollout import rollout, steps
+from maze_gaze_train.rollout import Person, rollout, steps
 
 NAMES = [name for name in agent_names() if not name.startswith("li2022-")]
 MAZES = generate_mazes(60, seed=123)
@@ -27,7 +27,7 @@ MAZES = generate_mazes(60, seed=123)
 def test_the_interface(name):
     agent = load_agent(name, "released")
     wandering = np.random.default_rng(0).uniform(-15, 55, (3, 16, 2)), np.full((3, 16), 0.25)
-    for step in steps(agent, MAZES[:3], FOVEAS["released"], 0, wandering):
+    for step in steps(agent, MAZES[:3], FOVEAS["released"], 0, person=Person(*wandering)):
         assert step.proposal.shape == (3, 2)
         assert agent.ball is None or agent.ball.shape == (3, 2)
         if hasattr(agent, "priority"):

@@ -3,8 +3,12 @@ import imageio.v2 as imageio
 import numpy as np
 import pygame
 import pytest
+from gymnasium.utils.env_checker import check_env
 
-from maze_gaze_env import palette
+from maze_gaze_agents import load_agent
+from maze_gaze_env import generate_mazes, palette
+from maze_gaze_env.fovea import FOVEAS
+from maze_gaze_train.commands.watch import frames_of
 
 
 @pytest.fixture(autouse=True)
@@ -54,6 +58,19 @@ def test_watch_writes_videos(cli, agent, file, panels):
     frames = imageio.mimread(file)
     assert (len(frames), frames[0].shape[1]) == (12, 432 * panels)
     cli("watch", agent, "--out", file, fails="already exists")
+
+
+def test_a_gif_keeps_its_frames_colours(cli):
+    cli("watch", "path-follower", "--out", "a.gif", "--count", 2, "--fovea", "released")
+    drawn = list(frames_of(load_agent("path-follower"), generate_mazes(2, seed=0), FOVEAS["released"], seed=0))
+    for frame, stored in zip(drawn, imageio.mimread("a.gif"), strict=True):
+        assert abs(stored[..., :3] - frame.astype(int)).max(2).mean() < 5
+
+
+@pytest.mark.skipif("sys.platform != 'linux'", reason="other systems always have a display")
+def test_gymnasiums_checker_passes_with_no_display():
+    with pytest.warns(UserWarning, match="no display"):
+        check_env(gym.make("MazeGaze-v0").unwrapped)
 
 
 @pytest.mark.skipif("sys.platform != 'linux'", reason="other systems always have a display")

@@ -95,7 +95,7 @@ def test_a_killed_block_resumes_in_a_resized_window_and_is_benchmarked(start, cl
     for trial, maze in zip(scanpaths, ORDER, strict=True):
         assert scanpaths.mazes[trial.stimulus] == maze
         assert trial.xy == pytest.approx(maze.path[[0, 4, 9, -1]], abs=0.2)
-    assert "1 subjects" in cli("benchmark", "--agents", "random", "--humans", "sessions")
+    assert "1 subject (" in cli("benchmark", "--agents", "random", "--humans", "sessions")
 
 
 def test_free_mode_follows_the_pointer(start):

@@ -48,7 +48,7 @@ def test_the_reference_packages_likelihoods(reference):
             assert bits == pytest.approx(scanpath["log2_likelihood"], abs=1e-6), case["name"]
 
 
-@pytest.mark.parametrize("spread", [6, 0.6])
+@pytest.mark.parametrize("spread", [6, 0.6, 0.3])
 def test_the_density_is_scipys(spread):
     grid, xy = (
         Grid((0, 32), (0, 24), 64),
@@ -72,6 +72,14 @@ def test_steps_batches_and_single_scanpaths_agree(switches):
         strict=True,
     ):
         assert bits == pytest.approx(stepped[: k - 1])
+
+
+@pytest.mark.parametrize("switches", SWITCHES)
+def test_a_long_scanpath_is_the_same_in_stretches(switches, monkeypatch):
+    model, scenes = SceneWalk(GRID, switches=switches), np.stack([*SCENES.values(), SCENES["scene1"]])
+    whole = model.log_likelihood(scenes, XY, SECONDS)
+    monkeypatch.setattr(SceneWalk, "maps_at_once", 2)
+    assert model.log_likelihood(scenes, XY, SECONDS) == pytest.approx(whole, rel=1e-12)
 
 
 def likelihood(model, values):
@@ -171,3 +179,7 @@ def test_the_commands(cli):
     assert len(imageio.mimread("a.gif")) == 5
     cli("scenewalk", "simulate", *data, "--extended")
     assert len(read_scanpaths("simulated.csv")) == 15
+    assert "60 fixations" in cli("scenewalk", "score", "simulated.csv", "--grid", 24)
+    cli("scenewalk", "score", "simulated.csv", "--extent", 800, 600, "--pixels-per-degree", 24, fails="degrees already")
+    with_model = ["scenewalk", "score", *data, "--model", "scenewalk.json"]
+    assert cli(*with_model) != cli(*with_model, "--extended")

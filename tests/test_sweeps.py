@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 import torch
 
+from maze_gaze_env.scanpaths import write_scanpaths
 from maze_gaze_train.cli import main
 from maze_gaze_train.sweeps.plan import read_plan
 
@@ -28,14 +29,15 @@ runs = 2
 
 
 def test_a_sweep_spares_the_rest_and_does_only_what_is_missing(cli, capsys):
-    Path("s.toml").write_text(SWEEP.replace("tau = [3, 6]", 'init = ["None", "missing"]'))
+    Path("s.toml").write_text(SWEEP.replace("tau = [3, 6]", "learning_rate = [0.02, 1e38]"))
     assert cli("sweep", "s.toml", "--dry-run").count("to do ") == 2 and not Path("runs").exists()
     assert main(["sweep", "s.toml"]) == 1
-    assert "unknown agent 'missing'" in capsys.readouterr().out
+    out = capsys.readouterr().out
+    assert "training diverged" in out and "Traceback" not in out
     assert len(pl.read_csv("runs/s/sweep.csv")) == 1
 
     Path("s.toml").write_text(SWEEP.replace("tau = [3, 6]", "seed = [0]"))
-    assert "1 runs in runs/s, 0 to do" in cli("sweep", "s.toml")
+    assert "1 run in runs/s, 0 to do" in cli("sweep", "s.toml")
     assert pl.read_csv("runs/s/sweep.csv")["ball_error"][0] > 0 and Path("runs/s/sweep.svg").exists()
     Path("s.toml").write_text(SWEEP.replace("iterations = 3", "iterations = 4"))
     assert "2 to do" in cli("sweep", "s.toml", "--dry-run")
@@ -49,6 +51,12 @@ def test_a_sweep_spares_the_rest_and_does_only_what_is_missing(cli, capsys):
         ("runs", "repeats", "'repeats'"),
         ("6]", "-6]", "tau must be"),
         ("tracer", "tracker", "unknown agent"),
+        ("runs = 2", "runs = 1", "runs must be"),
+        ("runs = 2", 'metrics = ["dwt"]', "unknown metric"),
+        ("probe = 0", 'init = "missing"', "unknown agent 'missing'"),
+        ("[benchmark]", "[slurm]\nminutes = 0\n[benchmark]", "minutes must be"),
+        ('"tracer"]\ntau', '"random"]\ntua', "'tua'"),
+        ('"tracer"]\ntau = [3, 6]', '"li2022-sim"]', "trained for the released fovea"),
         ("runs = 2", 'humans = "nobody.csv"', "No such file"),
     ],
 )
@@ -56,6 +64,26 @@ def test_mistakes_are_refused_before_anything_starts(cli, old, new, message):
     Path("s.toml").write_text(SWEEP.replace(old, new))
     cli("sweep", "s.toml", fails=message)
     assert not Path("runs").exists()
+
+
+def test_an_untrained_agent_runs_once_for_each_setting_that_matters_to_it(cli):
+    Path("s.toml").write_text('[grid]\nagent = ["center"]\nsize = [8, 12]\nbatch = [4, 8]\n[benchmark]\nruns = 2')
+    cli("sweep", "s.toml")
+    table = pl.read_csv("runs/s/sweep.csv")
+    assert table["size"].to_list() == [8, 12] and table["batch"].is_null().all()
+    assert table["amplitude"][0] < table["amplitude"][1]
+
+
+def test_other_human_data_mean_new_fits_and_new_scores(simulated_people):
+    Path("fit.toml").write_text('[grid]\nagent = ["maze-blind"]\n[train]\nhumans = "lab.csv"')
+    Path("s.toml").write_text('[grid]\nagent = ["sim"]\n[benchmark]\nhumans = "lab.csv"')
+    runs = []
+    for people in (simulated_people.filter(subject="P0"), simulated_people):
+        write_scanpaths(people, "lab.csv", overwrite=True)
+        runs.append([read_plan(Path(file), Path("runs")).runs[0] for file in ("s.toml", "fit.toml")])
+    (sim, fit), (later_sim, later_fit) = runs
+    assert sim.folder == later_sim.folder and sim.results != later_sim.results
+    assert fit.folder != later_fit.folder
 
 
 def test_slurm_never_falls_back_to_this_machine(cli, monkeypatch):

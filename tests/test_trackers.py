@@ -15,7 +15,7 @@ from maze_gaze_env.scanpaths import Screen
 from maze_gaze_env.scanpaths.detection import Detector, Trace
 from maze_gaze_env.trackers import ImportSettings, eyelink, import_scanpaths
 from maze_gaze_env.trackers.geometry import Geometry
-from maze_gaze_env.trackers.stimuli import read_manifest
+from maze_gaze_env.trackers.manifest import read_manifest
 
 STOPS = np.array([(300.0, 400), (700, 400), (700, 800)])
 SCREEN = {"screen_px": (1920, 1080), "width_cm": 53, "distance_cm": 60}
@@ -111,6 +111,22 @@ def test_messages_name_and_split_trials():
     assert (a.trial, a.stimulus, b.trial, b.stimulus) == ("a", "a", "b", "cat.png")
     assert b.xy == pytest.approx(STOPS + 50, abs=1)
     assert b.onset_s[0] < 0.03
+
+
+def test_a_trackers_fixation_can_be_shared_between_the_trials_that_it_spans():
+    lines = [
+        "START 1000 LEFT EVENTS",
+        "MSG 1000 TRIALID a",
+        "MSG 1600 TRIALID b",
+        "EFIX L 1000 2049 1050 300 400 900",
+        "MSG 2000 TRIALID c",
+        "EFIX L 2100 2399 300 700 400 900",
+    ]
+    assert [trial.trial for trial in load("\n".join(lines))] == ["a", "c"]
+    a, b, c = load("\n".join(lines), cut_fixations=True)
+    assert [trial.xy[:, 0].tolist() for trial in (a, b, c)] == [[300], [300], [700]]  # c's 49 ms are no fixation
+    assert np.hstack([a.duration_s, b.duration_s, c.duration_s]) == pytest.approx([0.6, 0.4, 0.3])
+    assert (b.onset_s[0], c.onset_s[0]) == (0, 0.1)
 
 
 @pytest.mark.parametrize(

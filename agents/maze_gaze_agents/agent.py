@@ -5,9 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from maze_gaze_env import Fovea, Maze
-
-Observation = dict[str, np.ndarray]
+from maze_gaze_env import Field, Fovea, Maze
+from maze_gaze_env.arrays import Observation
 
 
 class Agent:
@@ -28,15 +27,25 @@ class Agent:
     """`Maze.digest` of each maze on which it was fitted to people. It is never ranked on those."""
     ball: np.ndarray | None = None
     """After `act`, (n, 2) pixels, if it simulates the ball."""
+    _episodes: int | None = None
     _mazes_now: Callable[[], list[Maze]] | None = None
 
     def reset(self, n: int, seed: int | None = None) -> None:
         """n episodes begin."""
-        self.rng = np.random.default_rng(seed)
+        self._episodes, self.rng = n, np.random.default_rng(seed)
 
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
         """(n, 2) actions for a batched observation. A replay gives each fixation's `duration` in seconds."""
         raise NotImplementedError
+
+    def field_of(self, obs: Observation) -> Field:
+        """The field that `obs` shows, after checking that it is a batch of the episodes that have begun."""
+        shape = np.shape(obs["image"])
+        if len(shape) != 4:
+            raise ValueError("act() takes a batch, as from gym.make_vec. For one environment, use predict(obs)")
+        if shape[0] != self._episodes:
+            raise ValueError(f"call reset({shape[0]}) before act() on a batch of {shape[0]}")
+        return Field.of(obs["image"])
 
     def told_by(self, venv: Any) -> Self:
         """Let a privileged agent's `predict` read the mazes of a Stable-Baselines3 `VecEnv`."""
@@ -56,11 +65,18 @@ class Agent:
         obs = {name: value[None] for name, value in observation.items()} if single else observation
         starting = obs["time"][:, 0] == 0
         if starting.all():
-            self.reset(len(starting), **({"mazes": self._mazes_now()} if self._mazes_now else {}))  # type: ignore[arg-type]
+            told: dict[str, Any] = {"mazes": self._mazes_now()} if self._mazes_now else {}
+            self.reset(len(starting), **told)
         elif starting.any():
             raise ValueError("an agent's episodes must all begin at once")
         action = self.act(obs)
         return action[0] if single else action, state
+
+
+def check_agent(agent: object) -> None:
+    if not (hasattr(agent, "reset") and hasattr(agent, "act")):
+        hint = ". Wrap a Stable-Baselines3 model with from_sb3(model)" if hasattr(agent, "predict") else ""
+        raise ValueError(f"{type(agent).__name__} is not an agent: it lacks `reset` or `act`{hint}")
 
 
 def is_last_step(obs: Observation, steps_taken: int) -> np.ndarray:

@@ -8,13 +8,12 @@ from torch.nn import functional
 
 from maze_gaze_agents.agent import Observation
 from maze_gaze_agents.fovea import FoveaLayer
-from maze_gaze_agents.paths import PathModel, posterior, turn_matrix
+from maze_gaze_agents.paths import MAZES_AT_ONCE, PathModel, posterior, turn_matrix
 from maze_gaze_env import Field, Fovea
 
 DEAD_END, STRAIGHT = 0.24, 0.6  # how a distractor goes on from a cell of a generated maze
 TURN_PROBABILITY = 0.4
 _SURE, _DOUBT = 12.0, 1e-4  # caps on evidence and prior, for mazes that break the generator's rules
-_MAZES_AT_ONCE = 40  # keeps the walkers in the processor's cache
 
 
 class Belief:
@@ -34,7 +33,7 @@ class Belief:
     def solution(self, hops: int) -> Tensor:
         """(hops, n, size, size): the probability that the solution is on each cell, after 1 to `hops` hops."""
         maps = []
-        for evidence, entrance in zip(*(t.split(_MAZES_AT_ONCE) for t in (self.evidence, self.entrance)), strict=True):
+        for evidence, entrance in zip(*(t.split(MAZES_AT_ONCE) for t in (self.evidence, self.entrance)), strict=True):
             cells = (entrance / 2).round().long().tolist()
             exits = torch.stack([_exit_weights(self.field.size, x, y) for x, y in cells])
             maps.append(posterior(_path_model(evidence, exits), entrance, hops))
@@ -51,10 +50,8 @@ def _path_model(evidence: Tensor, exits: Tensor) -> PathModel:
     ahead = torch.stack([odds[:, 1::2, 2::2], odds[:, 2::2, 1::2], odds[:, 1::2, :-1:2], odds[:, :-1:2, 1::2]], 1)
     rival = DEAD_END + STRAIGHT * ahead + (1 - DEAD_END - STRAIGHT) / 2 * (ahead.roll(1, 1) + ahead.roll(-1, 1))
     rival = functional.pad(rival[..., 1:-1, 1:-1], (2, 2, 2, 2), value=1)  # every corridor ends at the border
-    entered = torch.stack(
-        [rival[:, 0, 1:-1, 2:], rival[:, 1, 2:, 1:-1], rival[:, 2, 1:-1, :-2], rival[:, 3, :-2, 1:-1]], 1
-    )
-    return PathModel(_turns(), torch.tensor([0.0, 1, 0]), ahead / entered, exits)
+    neighbours = rival[:, 0, 1:-1, 2:], rival[:, 1, 2:, 1:-1], rival[:, 2, 1:-1, :-2], rival[:, 3, :-2, 1:-1]
+    return PathModel(_turns(), torch.tensor([0.0, 1, 0]), ahead / torch.stack(neighbours, 1), exits)
 
 
 @cache

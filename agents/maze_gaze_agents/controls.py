@@ -3,7 +3,7 @@
 import numpy as np
 
 from maze_gaze_agents.agent import Agent, Observation
-from maze_gaze_env import Field, MazeSet
+from maze_gaze_env import MazeSet
 from maze_gaze_env.field import ball_track
 
 
@@ -11,7 +11,7 @@ class Random(Agent):
     """Looks anywhere in the field, uniformly."""
 
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
-        self._width = len(Field.of(obs["image"]).grid)
+        self._width = len(self.field_of(obs).grid)
         self._actions = self.rng.uniform(-1, 1, obs["gaze"].shape).astype(np.float32)
         return self._actions
 
@@ -34,9 +34,11 @@ class PathFollower(Agent):
     def reset(self, n: int, seed: int | None = None, mazes: MazeSet | None = None) -> None:
         if mazes is None:
             raise ValueError("path-follower is privileged: call reset(n, mazes=...)")
+        super().reset(n, seed)
         self._mazes, self._steps = MazeSet.of(mazes), 0
 
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
+        field = self.field_of(obs)
         self._steps += 1
         self.ball = ball_track(self._mazes.paths, self._steps)[:, -1]
-        return Field.of(obs["image"]).to_action(self.ball)
+        return field.to_action(self.ball)

@@ -27,12 +27,13 @@ class IdealObserver(Agent):
         self.fovea, self.informative = fovea, informative
 
     def reset(self, n: int, seed: int | None = None) -> None:
+        super().reset(n, seed)
         self.belief = Belief(self.fovea)
 
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
-        belief = self.belief
+        field, belief = self.field_of(obs), self.belief
         belief.observe(obs)
-        solution = belief.solution(hops=7 * belief.field.size // 2)
+        solution = belief.solution(hops=7 * field.size // 2)
         ball_hop = min(CELLS_PER_STEP * belief.glimpses, len(solution))
         gaze = likeliest_position(solution[ball_hop - 1])
         self.ball = gaze.numpy()
@@ -41,10 +42,9 @@ class IdealObserver(Agent):
             exits[:, 1:-1, 1:-1] = 0
             near = functional.avg_pool2d(exits, 3, 1, 1, divisor_override=1)  # a neighbouring cell also counts
             done = torch.tensor(is_last_step(obs, belief.glimpses - 1)) | (near.amax((1, 2)) > _CERTAIN)
-            gaze = torch.where(
-                done[:, None], likeliest_position(near + 0.01 * exits), self._most_telling(solution[: ball_hop + _LEAD])
-            )
-        return belief.field.to_action(gaze).numpy()
+            telling = self._most_telling(solution[: ball_hop + _LEAD])
+            gaze = torch.where(done[:, None], likeliest_position(near + 0.01 * exits), telling)
+        return field.to_action(gaze).numpy()
 
     def _most_telling(self, solution: Tensor) -> Tensor:
         """The cell whose glimpse is expected to settle most of the doubt about which cells are on the path."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+MAZES_AT_ONCE = 40  # keeps the walkers in the processor's cache
 _RESCALE_EVERY = 4  # hops: often enough that float32 never overflows with log-gates of up to ±15
 _TINY = 1e-30
 

@@ -4,11 +4,12 @@ import importlib
 import re
 import sys
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from maze_gaze_agents import storage
-from maze_gaze_agents.agent import Agent
+from maze_gaze_agents.agent import Agent, check_agent
 from maze_gaze_env.files import PathLike, reading
 from maze_gaze_env.fovea import FOVEAS, Fovea, FoveaLike, as_fovea
 
@@ -44,8 +45,13 @@ KINDS = {
 }
 
 
+@cache
+def _bundled() -> list[str]:
+    return sorted({card.parent.parent.name for card in BUNDLE.glob(f"*/*/{storage.CARD}")})
+
+
 def agent_names() -> list[str]:
-    return [*sorted({card.parent.parent.name for card in BUNDLE.glob(f"*/*/{storage.CARD}")}), *BUILT_IN]
+    return [*_bundled(), *BUILT_IN]
 
 
 def foveas_of(name: PathLike) -> list[Fovea] | None:
@@ -53,7 +59,7 @@ def foveas_of(name: PathLike) -> list[Fovea] | None:
     name = _as_text(name)
     if name in BUILT_IN:
         return [FOVEAS["released"]] if name.startswith("li2022-") else None
-    if name in agent_names():
+    if name in _bundled():
         return [fovea for preset, fovea in FOVEAS.items() if (BUNDLE / name / preset).exists()] or None
     if Path(name).is_dir():
         card = storage.read_card(Path(name))
@@ -89,8 +95,10 @@ def _as_text(name: PathLike) -> str:
 
 
 def _folder(name: str, fovea: FoveaLike) -> Path:
+    if name in BUILT_IN:
+        raise ValueError(f"{name} is built in, and was not trained here")
     trained_for = foveas_of(name)
-    if name not in agent_names():
+    if name not in _bundled():
         return Path(name)
     if not trained_for:
         return BUNDLE / name / "any"
@@ -120,6 +128,5 @@ def _from_factory(name: str) -> Any:
     except (ImportError, AttributeError) as error:
         raise NoSuchAgent(f"cannot load the agent {name!r}: {error}") from None
     agent = factory()
-    if not (hasattr(agent, "reset") and hasattr(agent, "act")):
-        raise ValueError(f"{name} returned {type(agent).__name__}, which lacks `reset` or `act`")
+    check_agent(agent)
     return agent

@@ -22,3 +22,10 @@ def in_fresh_process(code):
     start = time.perf_counter()
     out = subprocess.run([sys.executable, "-c", code + peak], check=True, capture_output=True, text=True).stdout
     return time.perf_counter() - start, int(out.split()[-1]) / 1024
+
+
+def growth(timings, digits):
+    """Rows for `timings(k)`, which yields each case's name and time at k times the usual size."""
+    yield "The usual size", "Usual", "Ten times", "Growth"
+    for (name, usual), (_, large) in zip(list(timings(1)), list(timings(10)), strict=True):
+        yield name, f"{usual:,.{digits}f}", f"{large:,.{digits}f}", f"{large / usual:.1f}×"

@@ -1,31 +1,16 @@
-"""Commands and functions, at the usual size and at ten times that
+"""Commands
 
-Seconds, once each, on simulated data. A command's time includes starting Python and, for most agents, torch.
+Seconds, once each, on simulated data, in a fresh process. That includes starting Python and any libraries: torch
+alone takes a second or two.
 """
 
+import os
 import shlex
 from pathlib import Path
 
-import numpy as np
-
-from maze_gaze_agents import load_agent
-from maze_gaze_env import Scanpaths, generate_mazes, load_mazes, read_scanpaths, save_mazes
-from maze_gaze_env.fovea import FOVEAS
-from maze_gaze_env.scanpaths import Trial, write_scanpaths
-from maze_gaze_train.rollout import rollout
-from speed_cases import in_fresh_process, seconds
-from speed_cases.importing import write_asc
-
-
-def people(subjects):
-    rng, mazes = np.random.default_rng(0), {str(i): maze for i, maze in enumerate(generate_mazes(100, 0))}
-    trials = [
-        Trial(f"s{s}", name, name, xy + rng.normal(0, 1, xy.shape), np.arange(len(xy)) / 4, np.full(len(xy), 0.25))
-        for s in range(subjects)
-        for name, maze in mazes.items()
-        for xy in [maze.path[::4]]
-    ]
-    return Scanpaths.from_trials(trials, mazes=mazes)
+from maze_gaze_env import generate_mazes, save_mazes
+from maze_gaze_env.scanpaths import write_scanpaths
+from speed_cases import growth, in_fresh_process, simulated
 
 
 def command(line):
@@ -34,30 +19,38 @@ def command(line):
 
 
 def timings(k):
-    """Each case's name and seconds, at k times the usual size."""
-    mazes, scanpaths, observer = generate_mazes(200 * k, 0), people(3 * k), load_agent("ideal-observer")
-    write_asc(f"{k}.asc", k)
-    Path(f"{k}.toml").write_text(f'[grid]\nagent = ["sim"]\nseed = {list(range(24 * k))}')
-    yield "`save_mazes`, 200 mazes", seconds(lambda: save_mazes(mazes, f"mazes{k}.json"))
-    yield "`load_mazes`, 200 mazes", seconds(lambda: load_mazes(f"mazes{k}.json"))
-    yield "`write_scanpaths`, 300 trials", seconds(lambda: write_scanpaths(scanpaths, f"{k}.csv"))
-    yield "`read_scanpaths`, 300 trials", seconds(lambda: read_scanpaths(f"{k}.csv"))
-    yield "`ideal-observer`, 20 mazes", seconds(lambda: rollout(observer, mazes[: 20 * k], FOVEAS["paper"]))
+    os.environ["MAZE_GAZE_HOME"] = f"home{k}"
+    save_mazes(generate_mazes(200 * k, seed=0), f"mazes{k}.json")
+    write_scanpaths(simulated.people(3 * k), f"{k}.csv")
+    simulated.write_asc(f"{k}.asc", 5 * k)
+    simulated.write_samples(f"samples{k}.csv", 5 * k)
+    simulated.write_repository(f"repository{k}", 2 * k)
+    Path(f"plan{k}.toml").write_text(f'[grid]\nagent = ["sim"]\nseed = {list(range(24 * k))}')
+    Path(f"sweep{k}.toml").write_text(f'[grid]\nagent = ["random"]\nseed = {list(range(2 * k))}')
+    scenes, screen = f"{k}.csv --extent 39 39", "--screen-px 1920 1080 --width-cm 53 --distance-cm 60"
     lines = {
-        "`--help`": "--help",
         "`benchmark` of `sim`, 200 mazes": f"benchmark --agents sim --runs 2 --mazes mazes{k}.json",
         "`benchmark` of `sim`, 300 trials of people": f"benchmark --agents sim --runs 2 --humans {k}.csv",
-        "`import`, a minute of ASC": f"import {k}.asc --out imported{k}.csv",
-        "`stimuli`, 20 images": f"stimuli --screen-px 1920 1080 --width-cm 53 --distance-cm 60 --count {20 * k}",
-        "`watch`, a GIF of 2 mazes": f"watch path-follower --count {2 * k} --out {k}.gif",
-        "`scenewalk score`, 300 trials": f"scenewalk score {k}.csv --extent 39 39",
-        "`sweep --dry-run`, 24 runs": f"sweep {k}.toml --dry-run",
+        "`data add`, 200 trials": f"data add li2022 --from repository{k}",
+        "`import`, 5 minutes of ASC": f"import {k}.asc --out asc{k}.csv",
+        "`import`, 5 minutes in a table": f"import samples{k}.csv --out table{k}.csv",
+        "`import`, 300 trials of fixations": f"import {k}.csv --out fixations{k}.csv",
+        "`stimuli`, 20 images": f"stimuli {screen} --count {20 * k}",
+        "`watch`, a GIF of 5 mazes": f"watch path-follower --count {5 * k} --out {k}.gif",
+        "`watch`, an MP4 of 5 mazes": f"watch path-follower --count {5 * k} --out {k}.mp4",
+        "`train sim`, 20 updates": f"train sim --iterations {20 * k} --no-compile --out sim{k}",
+        "`train ppo`, 5 updates": f"train ppo --iterations {5 * k} --out ppo{k}",
+        "`train humanlike`, 300 trials": f"train humanlike --humans {k}.csv --iterations 100 --out humanlike{k}",
+        "`scenewalk score`, 300 trials": f"scenewalk score {scenes}",
+        "`scenewalk simulate`, 300 trials": f"scenewalk simulate {scenes} --out simulated{k}.csv",
+        "`scenewalk fit --grid 32`, 300 trials": f"scenewalk fit {scenes} --grid 32 --out fit{k}.json",
+        "`sweep --dry-run`, 24 runs": f"sweep plan{k}.toml --dry-run",
+        "`sweep` of `random`, 2 runs": f"sweep sweep{k}.toml",
     }
     for name, line in lines.items():
         yield name, command(line)
 
 
 def rows():
-    yield "", "Usual", "Ten times"
-    for (name, usual), (_, large) in zip(timings(1), timings(10), strict=True):
-        yield name, f"{usual:.2f}", "" if name == "`--help`" else f"{large:.2f}"
+    yield from growth(timings, digits=1)
+    yield "`--help`", f"{command('--help'):.2f}", "", ""

@@ -1,7 +1,7 @@
 """SceneWalk
 
 The original model at G = 128 in float64, on 64 simulated scanpaths of 6 to 14 fixations, on all cores. The peer is
-the same equations in plain NumPy, which uses one.
+the same equations in plain NumPy with separable Gaussians, which uses one.
 """
 
 import sys
@@ -16,23 +16,23 @@ MODEL = SceneWalk(Grid((0, 33), (0, 25)), Parameters(gamma=1.3))
 
 
 def plain_numpy(saliency, xy, durations):
-    p, cells, (rows, columns) = MODEL.parameters, MODEL.grid.to_cells(xy), np.indices(saliency.shape)
+    p, cells, axis = MODEL.parameters, MODEL.grid.to_cells(xy), np.arange(128)
     attention = inhibition = np.full(saliency.shape, 2.0**-63)
 
     def norm(x):
         return x / x.sum()
 
     def blob(cell, sigma):
-        sx, sy = sigma / MODEL.grid.extent * 128
-        return np.exp(-((columns - cell[0]) ** 2) / (2 * sx**2) - (rows - cell[1]) ** 2 / (2 * sy**2))
+        across, down = np.exp(-(((axis - cell[:, None]) / (sigma / MODEL.grid.extent[:, None] * 128)) ** 2) / 2)
+        return np.outer(down, across)
 
     for cell, following, seconds in zip(cells, cells[1:], durations, strict=False):
         target = norm(saliency * blob(cell, p.sigma_attention))
         attention = target + np.exp(-p.omega_attention * seconds) * (attention - target)
         target = norm(blob(cell, p.sigma_inhibition))
         inhibition = target + np.exp(-p.omega_inhibition * seconds) * (inhibition - target)
-        u = norm(attention**p.lambda_) - p.inhibition_strength * norm(inhibition**p.gamma)
-        yield np.log2((1 - p.zeta) * norm(np.maximum(u, 0))[following[1], following[0]] + p.zeta / 128**2)
+        u = np.maximum(norm(attention**p.lambda_) - p.inhibition_strength * norm(inhibition**p.gamma), 0)
+        yield np.log2((1 - p.zeta) * u[following[1], following[0]] / u.sum() + p.zeta / 128**2)
 
 
 def data(n):

@@ -1,5 +1,6 @@
 """People's scanpaths on mazes, cleaned and split as the benchmark and every fit need them."""
 
+import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -39,6 +40,25 @@ class Humans:
     @cached_property
     def mazes(self) -> list[Maze]:
         return list(dict.fromkeys(showing.maze for showing in self.showings))
+
+    @cached_property
+    def places(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each showing's place in `subjects`, and in `mazes`."""
+        subjects, mazes = ({item: i for i, item in enumerate(items)} for items in (self.subjects, self.mazes))
+        return (
+            np.array([subjects[showing.trial.subject] for showing in self.showings], int),
+            np.array([mazes[showing.maze] for showing in self.showings], int),
+        )
+
+    @cached_property
+    def digest(self) -> str:
+        """A name for the content, which changes when a trial is added or altered."""
+        content = hashlib.sha256()
+        for showing in self.showings:
+            trial = showing.trial
+            content.update(f"{trial.subject}\n{showing.maze.digest}\n{showing.ended_on_exit}".encode())
+            content.update(np.column_stack([trial.xy, np.nan_to_num(trial.duration_s)]).astype("<f8").tobytes())
+        return content.hexdigest()[:16]
 
     def where(self, keep: Callable[[Showing], object]) -> "Humans":
         return replace(self, showings=[showing for showing in self.showings if keep(showing)])
@@ -93,5 +113,4 @@ def _cleaned(trial: Trial, scanpaths: Scanpaths, name: str) -> Showing:
     keep = kept(trial.xy, maze.exit)
     if len(keep) > MAX_FIXATIONS:
         raise ValueError(f"trial {trial.trial!r} of {trial.subject!r} has over {MAX_FIXATIONS:,} fixations")
-    cleaned = trial._replace(xy=trial.xy[keep], onset_s=trial.onset_s[keep], duration_s=trial.duration_s[keep])
-    return Showing(cleaned, maze, bool(np.linalg.norm(trial.xy[-1] - maze.exit) <= EXIT_RADIUS))
+    return Showing(trial.take(keep), maze, bool(np.linalg.norm(trial.xy[-1] - maze.exit) <= EXIT_RADIUS))

@@ -35,5 +35,6 @@ def render(world: Dynamics, rows: Iterable[int], maps: Mapping[str, np.ndarray] 
             panel.ring(info["gaze"][i], palette.GAZE, radius=1.3)
         for k, title in enumerate(titles):
             write(surface, title, (_SIDE * (k + 0.5), _HEADER), 28)
-        frames.append(np.ascontiguousarray(pygame.surfarray.array3d(surface).swapaxes(0, 1)))
+        pixels = np.frombuffer(pygame.image.tobytes(surface, "RGB"), np.uint8)
+        frames.append(pixels.reshape(surface.height, surface.width, 3).copy())
     return frames

@@ -1,6 +1,7 @@
 """A square view of the field, and the things that are drawn in one."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import pygame
@@ -16,9 +17,14 @@ _SPAN = 1.2  # of the maze's width: room for gazes just past its edge
 def write(
     surface: pygame.Surface, text: str, center: Sequence[float], height: float, colour: str = palette.TEXT
 ) -> None:
-    pygame.font.init()  # each time, since any other environment's close() may have quit pygame
-    image = pygame.font.Font(None, max(8, round(height))).render(text, True, colour)
+    image = _lettering(text, max(8, round(height)), colour)
     surface.blit(image, image.get_rect(center=(round(center[0]), round(center[1]))))
+
+
+@lru_cache(maxsize=256)
+def _lettering(text: str, height: int, colour: str) -> pygame.Surface:
+    pygame.font.init()  # each time, since any other environment's close() may have quit pygame
+    return pygame.font.Font(None, height).render(text, True, colour)
 
 
 class Panel:
@@ -51,11 +57,9 @@ class Panel:
         """The part of a map on the field's pixels that lies over the maze."""
         margin = -int(self.field.grid[0])
         values = values[margin:-margin, margin:-margin]
-        level, colours = (
-            np.sqrt(values / max(values.max(), 1e-300)),
-            _rgb(palette.WALL, palette.RIVAL, palette.GAZE, palette.BALL),
-        )
-        self._image(np.stack([np.interp(level, [0, 0.45, 0.8, 1], c) for c in colours.T], 2).astype(np.uint8))
+        level = np.sqrt(values / max(values.max(), 1e-300))
+        channels = _rgb(palette.WALL, palette.PATH, palette.BALL).T
+        self._image(np.stack([np.interp(level, [0, 0.6, 1], channel) for channel in channels], 2).astype(np.uint8))
 
     def scanpath(self, xy: np.ndarray, colour: str) -> None:
         """Numbered fixations. One that stays where the last was gets no mark of its own."""
@@ -75,14 +79,12 @@ class Panel:
         pygame.draw.aacircle(self.surface, palette.BALL, self._within(xy).tolist(), 1.3 * self.unit)
 
     def ring(self, xy: np.ndarray, colour: str, radius: float = 1.6) -> None:
-        pygame.draw.aacircle(
-            self.surface, colour, self._within(xy).tolist(), radius * self.unit, max(2, round(self.unit / 3.5))
-        )
+        width = max(2, round(self.unit / 3.5))
+        pygame.draw.aacircle(self.surface, colour, self._within(xy).tolist(), radius * self.unit, width)
 
     def _within(self, xy: np.ndarray) -> np.ndarray:
-        return self.to_screen(xy).clip(
-            np.add(self.rect.topleft, self.unit), np.subtract(self.rect.bottomright, self.unit)
-        )
+        low, high = np.add(self.rect.topleft, self.unit), np.subtract(self.rect.bottomright, self.unit)
+        return self.to_screen(xy).clip(low, high)
 
     def _image(self, rgb: np.ndarray) -> None:
         image = pygame.transform.scale_by(pygame.surfarray.make_surface(rgb.swapaxes(0, 1)), self.scale)

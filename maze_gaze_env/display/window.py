@@ -10,6 +10,10 @@ from maze_gaze_env import palette
 _clock = pygame.time.Clock()
 
 
+class NoDisplay(OSError):
+    """There is no screen to show a window on."""
+
+
 def open_window(size: tuple[int, int] = (720, 800)) -> pygame.Surface:
     """The window's surface, opening it if need be."""
     if surface := pygame.display.get_init() and pygame.display.get_surface():
@@ -22,7 +26,7 @@ def open_window(size: tuple[int, int] = (720, 800)) -> pygame.Surface:
         hidden = True
     if hidden:
         close()
-        raise OSError("there is no display to open a window on")
+        raise NoDisplay("there is no display to open a window on")
     pygame.display.set_caption("maze-gaze")
     return pygame.display.set_mode(size, pygame.RESIZABLE)
 

@@ -2,6 +2,15 @@
 
 from maze_gaze_env.mazes.generator import MazeGenerator, generate_mazes
 from maze_gaze_env.mazes.maze import Maze, MazeSet
-from maze_gaze_env.mazes.storage import benchmark_mazes, load_mazes, save_mazes
+from maze_gaze_env.mazes.storage import benchmark_mazes, load_mazes, named_mazes, save_mazes
 
-__all__ = ["Maze", "MazeGenerator", "MazeSet", "benchmark_mazes", "generate_mazes", "load_mazes", "save_mazes"]
+__all__ = [
+    "Maze",
+    "MazeGenerator",
+    "MazeSet",
+    "benchmark_mazes",
+    "generate_mazes",
+    "load_mazes",
+    "named_mazes",
+    "save_mazes",
+]

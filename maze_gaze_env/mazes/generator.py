@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from maze_gaze_env.arrays import Array
 from maze_gaze_env.checks import check_integer, check_number
 from maze_gaze_env.mazes.maze import MAX_SIZE, MazeSet
 from maze_gaze_env.mazes.walks import WalkBank, walk_bank
-
-Array = Any  # a NumPy array or a torch tensor
 
 MIN_SIZE = 8
 MAX_PIXELS = 4_000_000_000

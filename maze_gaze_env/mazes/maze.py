@@ -9,6 +9,8 @@ from typing import overload
 import numpy as np
 from numpy.typing import ArrayLike
 
+from maze_gaze_env.arrays import stack_padded
+
 MAX_SIZE = 128
 HEADINGS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])  # east, south, west, north
 
@@ -21,8 +23,11 @@ class Maze:
     """
 
     def __init__(self, image: ArrayLike, path: ArrayLike) -> None:
-        self.image = _checked_image(np.asarray(image))
-        self.path = _checked_path(np.asarray(path), self.image)
+        image = _checked_image(np.asarray(image))
+        self._hold(image, _checked_path(np.asarray(path), image))
+
+    def _hold(self, image: np.ndarray, path: np.ndarray) -> None:
+        self.image, self.path = image.astype(np.uint8, order="C"), path.astype(np.int64)
         self.image.flags.writeable = self.path.flags.writeable = False
 
     @property
@@ -71,9 +76,8 @@ class MazeSet(Sequence[Maze]):
         if len(sizes := {maze.size for maze in mazes}) > 1:
             raise ValueError(f"mazes must share one size, but these have {sorted(sizes)} cells a side")
         lengths = np.array([len(maze.path) for maze in mazes])
-        along = np.arange(lengths.max())
-        paths = [maze.path.take(along, axis=0, mode="clip") for maze in mazes]
-        return cls(np.stack([maze.image for maze in mazes]), np.array(paths, np.int16), lengths)
+        paths = stack_padded([maze.path for maze in mazes]).astype(np.int16)
+        return cls(np.stack([maze.image for maze in mazes]), paths, lengths)
 
     @property
     def size(self) -> int:
@@ -88,14 +92,16 @@ class MazeSet(Sequence[Maze]):
     def __getitem__(self, index: slice | np.ndarray) -> "MazeSet": ...
     def __getitem__(self, index: int | slice | np.ndarray) -> "Maze | MazeSet":
         if isinstance(index, int | np.integer):
-            return Maze(self.images[index], self.paths[index, : self.lengths[index]])
+            maze = Maze.__new__(Maze)  # a set's mazes are sound, and checking one takes far longer than making it
+            maze._hold(self.images[index], self.paths[index, : self.lengths[index]])
+            return maze
         return MazeSet(self.images[index], self.paths[index], self.lengths[index])
 
     def replace(self, rows: np.ndarray, new: "MazeSet") -> "MazeSet":
         """A copy with the mazes of `new` in `rows`."""
         along = np.arange(max(self.paths.shape[1], new.paths.shape[1]))
-        images, paths, lengths = (self.images.copy(), self.paths.take(along, 1, mode="clip"), self.lengths.copy())
-        images[rows], paths[rows], lengths[rows] = (new.images, new.paths.take(along, 1, mode="clip"), new.lengths)
+        images, paths, lengths = self.images.copy(), self.paths.take(along, 1, mode="clip"), self.lengths.copy()
+        images[rows], paths[rows], lengths[rows] = new.images, new.paths.take(along, 1, mode="clip"), new.lengths
         return MazeSet(images, paths, lengths)
 
     def __eq__(self, other: object) -> bool:
@@ -114,7 +120,7 @@ def _checked_image(image: np.ndarray) -> np.ndarray:
         )
     if not ((image == 0) | (image == 1)).all():
         raise ValueError("a maze's image must hold only 0 (wall) and 1 (open)")
-    return image.astype(np.uint8, order="C")
+    return image
 
 
 def _checked_path(path: np.ndarray, image: np.ndarray) -> np.ndarray:

@@ -43,6 +43,15 @@ def benchmark_mazes() -> MazeSet:
     return MazeSet.of(_benchmark_mazes())
 
 
+def named_mazes(source: PathLike) -> MazeSet:
+    """The set called "benchmark", Li et al.'s stimuli for "li2022", or else a maze file's."""
+    if source == "li2022":
+        from maze_gaze_env.datasets import li2022  # it needs a table library, which the environment does not
+
+        return li2022.stimuli()
+    return benchmark_mazes() if source == "benchmark" else load_mazes(source)
+
+
 @cache
 def _benchmark_mazes() -> tuple[Maze, ...]:
     return tuple(load_mazes(Path(__file__).with_name("benchmark.json")))

@@ -1,5 +1,6 @@
 """One person's go at one maze, through the same `step` as any agent."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
@@ -7,13 +8,13 @@ import numpy as np
 
 from maze_gaze_env.datasets.li2022 import PIXELS_PER_DEGREE
 from maze_gaze_env.env import MazeGazeEnv
+from maze_gaze_env.field import Field
 from maze_gaze_env.fovea import Fovea
 from maze_gaze_env.mazes import Maze
+from maze_gaze_env.play.screen import FPS
 from maze_gaze_env.scanpaths import Trial
 from maze_gaze_env.scanpaths.detection import Detector, Trace
-from maze_gaze_env.settings import MAX_SACCADES
 
-FPS = 60
 _FREE_FRAMES = 10_000
 _POINTER = Detector(smoothing_ms=20, threshold=4)  # a hand is far slower than an eye
 
@@ -21,31 +22,44 @@ _POINTER = Detector(smoothing_ms=20, threshold=4)  # a hand is far slower than a
 class Attempt:
     """A step is a click or, in `free` mode, a frame."""
 
-    def __init__(self, maze: Maze, fovea: Fovea, free: bool, seed: int, now: float) -> None:
-        self.maze, self.free, self.start, self.times = maze, free, now, [0.0]
-        self.budget = _FREE_FRAMES if free else MAX_SACCADES
-        self.env = MazeGazeEnv(fovea=fovea, size=maze.size, max_saccades=self.budget)
+    def __init__(self, maze: Maze, fovea: Fovea, free: bool, seed: int, clock: Callable[[], float]) -> None:
+        self.maze, self.field, self.free = maze, Field(maze.size), free
+        self.looks_left = _FREE_FRAMES if free else self.field.saccades
+        self.env = MazeGazeEnv(fovea=fovea, size=maze.size, max_saccades=self.looks_left)
         self.obs, self.info = self.env.reset(seed=seed, options={"maze": maze})
-        self.spent = False
-
-    def look(self, pixels: np.ndarray, now: float) -> None:
-        self.obs, _, self.spent, _, self.info = self.env.step(self.env.to_action(pixels))
-        self.times.append(now - self.start)
+        self._clock, self._start, self._times = clock, clock(), [0.0]
 
     @property
-    def saccades_left(self) -> int:
-        return self.budget + 1 - len(self.times)
+    def seconds(self) -> float:
+        return self._clock() - self._start
 
-    def finish(self, now: float) -> tuple[Trial, dict[str, Any]]:
+    def look(self, pixels: np.ndarray) -> None:
+        """Move the gaze, if any looks are left."""
+        if self.looks_left:
+            self.obs, _, _, _, self.info = self.env.step(self.env.to_action(pixels))
+            self._times.append(self.seconds)
+            self.looks_left -= 1
+
+    def finish(self) -> tuple[Trial, dict[str, Any]]:
         """The fixations, and how they were found."""
-        xy, times = (self.env.dynamics.scanpath[0, : len(self.times)].astype(float).round(3), np.round(self.times, 4))
-        trial = Trial("", "", "", xy, times, np.diff(times, append=now - self.start).round(4).clip(0))
-        if not self.free:
-            return trial, {"name": "clicks"}
-        even = np.arange(0, times[-1] + 1 / FPS, 1 / FPS)  # frames come unevenly
-        trace = Trace("", "", "", even, np.stack([np.interp(even, times, axis) for axis in xy.T], 1)[None], FPS)
-        pauses = _POINTER.detect(trace, trace.eyes / PIXELS_PER_DEGREE).trial
-        # The trial starts on the entrance and ends on the answer, however briefly.
-        ends = [np.concatenate([all_[:1], found, all_[-1:]]) for all_, found in zip(trial[3:], pauses[3:], strict=True)]
-        keep = np.r_[not len(pauses.xy) or pauses.onset_s[0] > 0, np.ones(len(pauses.xy) + 1, bool)]
-        return Trial("", "", "", *(part[keep] for part in ends)), {"name": "pointer pauses", **asdict(_POINTER)}
+        xy = self.env.dynamics.scanpath[0, : len(self._times)].astype(float).round(3)
+        onsets = np.round(self._times, 4)
+        steps = Trial("", "", "", xy, onsets, np.diff(onsets, append=self.seconds).round(4).clip(0))
+        if self.free:
+            return _pauses(steps), {"name": "pointer pauses", **asdict(_POINTER)}
+        return steps, {"name": "clicks"}
+
+
+def _pauses(frames: Trial) -> Trial:
+    """Where the pointer rested. The trial starts on the entrance and ends on the answer, however briefly."""
+    even = np.arange(0, frames.onset_s[-1] + 1 / FPS, 1 / FPS)  # frames come unevenly
+    xy = np.stack([np.interp(even, frames.onset_s, axis) for axis in frames.xy.T], 1)
+    trace = Trace("", "", "", even, xy[None], FPS)
+    pauses = _POINTER.detect(trace, trace.eyes / PIXELS_PER_DEGREE).trial
+    starts_at_rest = len(pauses.xy) and pauses.onset_s[0] == 0
+    parts = [frames.take([] if starts_at_rest else [0]), pauses, frames.take([-1])]
+    return frames._replace(
+        xy=np.concatenate([part.xy for part in parts]),
+        onset_s=np.concatenate([part.onset_s for part in parts]),
+        duration_s=np.concatenate([part.duration_s for part in parts]),
+    )

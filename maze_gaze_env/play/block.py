@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from maze_gaze_env.mazes import Maze
 from maze_gaze_env.scanpaths import Scanpaths, Trial, read_scanpaths, write_scanpaths
-from maze_gaze_env.scanpaths.storage import companion, read_about, refuse_existing_scanpaths
+from maze_gaze_env.scanpaths.storage import check_scanpaths_output, companion, read_about
 
 
 class Block:
@@ -32,7 +32,7 @@ class Block:
                 )
             self.done = list(read_scanpaths(self.path)) if self.path.exists() else []
         elif self.path:
-            refuse_existing_scanpaths(self.path)
+            check_scanpaths_output(self.path)
 
     @property
     def finished(self) -> bool:
@@ -44,8 +44,8 @@ class Block:
 
     def record(self, trial: Trial, detector: dict[str, Any]) -> None:
         """Add the current trial, under the block's own labels."""
-        labels = {"subject": self.subject or "", "trial": str(len(self.done) + 1), "stimulus": self.maze.digest}
-        self.done.append(trial._replace(**labels))  # type: ignore[arg-type]
+        number = str(len(self.done) + 1)
+        self.done.append(trial._replace(subject=self.subject or "", trial=number, stimulus=self.maze.digest))
         if self.path:
             mazes = {maze.digest: maze for maze in self.order[: len(self.done)]}
             scanpaths = Scanpaths.from_trials(

@@ -1,28 +1,32 @@
-"""The screens of `maze-gaze play`."""
+"""The course of `maze-gaze play`: instructions, trials, solutions and breaks."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pygame
 
 from maze_gaze_env import palette
 from maze_gaze_env.display import window
-from maze_gaze_env.display.panels import Panel, write
+from maze_gaze_env.display.panels import Panel
 from maze_gaze_env.field import Field
 from maze_gaze_env.fovea import Fovea
 from maze_gaze_env.mazes import Maze
-from maze_gaze_env.play.attempt import FPS, Attempt
+from maze_gaze_env.play import screen
+from maze_gaze_env.play.attempt import Attempt
 from maze_gaze_env.play.block import Block
-from maze_gaze_env.settings import MAX_SACCADES
+from maze_gaze_env.words import counted
 
-Rival = tuple[str, Callable[[Maze], np.ndarray]]  # an agent's name, and its scanpath on a maze
-Line = tuple[str, str]  # text and colour
+_DOUBLE_CLICK_S = 0.3  # one that started a trial must not end it too
 
 
-class _Quit(Exception):
-    pass
+class Rival(NamedTuple):
+    """An agent whose scanpath is shown beside the player's."""
+
+    name: str
+    scanpath: Callable[[Maze], np.ndarray]
 
 
 @dataclass
@@ -39,146 +43,80 @@ class Game:
         """Play until the block ends or the window is closed."""
         window.open_window()
         try:
-            self._message(*self._instructions(), "Click or press Space to start. Esc quits.")
+            screen.message("Find the exit", *self._instructions(), prompt="Click or press Space to start. Esc quits.")
             while not self.block.finished:
                 self._trial()
                 if self.break_every and len(self.block.done) % self.break_every == 0 and not self.block.finished:
-                    self._message("Take a break", self._progress(), "Click or press Space to go on.")
-            self._message("That was the last maze. Thank you!", "Click or press Space to close.")
-        except _Quit:
+                    screen.message("Take a break", self._progress(), prompt="Click or press Space to go on.")
+            screen.message("That was the last maze. Thank you!", prompt="Click or press Space to close.")
+        except screen.Quit:
             pass
         finally:
             window.close()
 
     def _instructions(self) -> list[str]:
-        how = ["The mouse is your gaze: move it along the corridor.", "Click on the exit when you have found it."]
-        if not self.free:
-            how = [
-                f"Click to look somewhere. You have {MAX_SACCADES} looks.",
-                "Once you are looking at the exit, press Space.",
-            ]
-        resumed = [self._progress()] if self.block.done else []
-        return [
-            "Find the exit",
-            "One bright corridor leads from the red ring to the border.",
-            "You see clearly only where you look.",
-            *how,
-            *resumed,
-        ]
+        lines = ["One bright corridor leads from the red ring to the border.", "You see clearly only where you look."]
+        if self.free:
+            lines.append("The mouse is your gaze: move it along the corridor.")
+            lines.append("Click on the exit when you have found it.")
+        else:
+            lines.append(f"Click to look somewhere. You have {Field(self.block.maze.size).saccades} looks.")
+            lines.append("Once you are looking at the exit, press Space.")
+        return [*lines, self._progress()] if self.block.done else lines
 
     def _progress(self) -> str:
         return f"{len(self.block.done)} of {len(self.block.order)} mazes are done."
 
     def _trial(self) -> None:
-        maze, number = self.block.maze, len(self.block.done) + 1
-        seed = int(np.random.SeedSequence([self.seed, number]).generate_state(1)[0])
-        attempt = Attempt(maze, self.fovea, self.free, seed, time.perf_counter())
-        attempt.start, moved = time.perf_counter(), False  # making the environment took a moment
-        if self.free:
-            pygame.mouse.set_pos(self._panel(maze).to_screen(maze.entrance).tolist())
-        for events in self._frames():
-            panel = self._panel(maze)
-            for event in events:
-                moved |= event.type == pygame.MOUSEMOTION
-                if _is_click(event) and not attempt.spent:
-                    attempt.look(panel.to_pixels(event.pos), time.perf_counter())
-            if self.free and not attempt.spent:
-                attempt.look(panel.to_pixels(pygame.mouse.get_pos()) if moved else maze.entrance, time.perf_counter())
-            # A double click that started the trial must not end it too.
-            if (
-                any(_is_space(e) or (self.free and _is_click(e)) for e in events)
-                and time.perf_counter() - attempt.start > 0.3
-            ):
-                break
-            if self.free and attempt.spent:
-                break
-            panel.seen(attempt.obs["image"][0], self.fovea)
-            panel.ring(maze.entrance, palette.ENTRANCE)
-            panel.ring(attempt.info["gaze"], palette.GAZE, radius=0.9)
-            hint = (
-                f"{attempt.saccades_left} looks left. Space: I am looking at the exit."
-                if not attempt.spent
-                else "No looks left. Press Space."
-            )
-            self._captions(
-                (f"Maze {number} of {len(self.block.order)}", palette.TEXT),
-                ("Click on the exit." if self.free else hint, palette.MUTED),
-            )
-        trial, detector = attempt.finish(time.perf_counter())
+        seed = int(np.random.SeedSequence([self.seed, len(self.block.done) + 1]).generate_state(1)[0])
+        attempt = Attempt(self.block.maze, self.fovea, self.free, seed, time.perf_counter)
+        (self._follow_pointer if self.free else self._follow_clicks)(attempt)
+        trial, detector = attempt.finish()
         self.block.record(trial, detector)
         if self.feedback:
-            self._review(maze, trial.xy, attempt.info["is_success"])
+            self._review(attempt, trial.xy)
 
-    def _review(self, maze: Maze, own: np.ndarray, found: bool) -> None:
-        theirs = self.rival[1](maze) if self.rival else None
-        verdict = ("You found the exit", palette.EXIT) if found else ("The exit was at the green ring", palette.TEXT)
-        key = f"Orange: you.{f' Pink: {self.rival[0]}.' if self.rival else ''} Click or press Space."
-
-        def draw() -> None:
-            panel = self._panel(maze)
-            panel.maze(maze)
-            if theirs is not None:
-                panel.scanpath(theirs, palette.RIVAL)
-            panel.scanpath(own, palette.GAZE)
-            self._captions(verdict, (key, palette.MUTED))
-
-        self._wait(draw)
-
-    def _message(self, title: str, *lines: str) -> None:
-        def draw() -> None:
-            (x, y), side = self._surface.get_rect().center, min(self._surface.get_size())
-            write(self._surface, title, (x, y - 0.22 * side), side / 13)
-            for i, line in enumerate(lines, 1):
-                last = i == len(lines)
-                write(
-                    self._surface,
-                    line,
-                    (x, y + side * (0.06 * (i + last) - 0.16)),
-                    side / 24,
-                    palette.GAZE if last else palette.TEXT,
-                )
-
-        self._wait(draw)
-
-    def _wait(self, draw: Callable[[], None]) -> None:
-        for events in self._frames():
-            if any(_is_click(event) or _is_space(event) for event in events):
+    def _follow_clicks(self, attempt: Attempt) -> None:
+        for events in screen.frames():
+            panel = screen.panel(attempt.field)
+            for click in filter(screen.is_click, events):
+                attempt.look(panel.to_pixels(click.pos))
+            if any(map(screen.is_space, events)) and attempt.seconds > _DOUBLE_CLICK_S:
                 return
-            draw()
+            hint = f"{counted(attempt.looks_left, 'look')} left. Space: I am looking at the exit."
+            self._draw(attempt, panel, hint if attempt.looks_left else "No looks left. Press Space.")
 
-    def _frames(self) -> Iterator[list[pygame.Event]]:
-        """Yield each frame's events, with the surface cleared for drawing."""
-        clock = pygame.time.Clock()
-        while True:
-            events = pygame.event.get()
-            if any(map(window.asks_to_quit, events)):
-                raise _Quit
-            self._surface.fill(palette.BACKGROUND)
-            yield events
-            pygame.display.flip()
-            clock.tick(FPS)
+    def _follow_pointer(self, attempt: Attempt) -> None:
+        entrance, moved = attempt.maze.entrance, False
+        pygame.mouse.set_pos(screen.panel(attempt.field).to_screen(entrance).tolist())
+        for events in screen.frames():
+            panel = screen.panel(attempt.field)
+            moved |= any(event.type == pygame.MOUSEMOTION for event in events)
+            attempt.look(panel.to_pixels(pygame.mouse.get_pos()) if moved else entrance)
+            answered = any(screen.is_click(event) or screen.is_space(event) for event in events)
+            if (answered and attempt.seconds > _DOUBLE_CLICK_S) or not attempt.looks_left:
+                return
+            self._draw(attempt, panel, "Click on the exit.")
 
-    @property
-    def _surface(self) -> pygame.Surface:
-        return window.open_window()
+    def _draw(self, attempt: Attempt, panel: Panel, hint: str) -> None:
+        panel.seen(attempt.obs["image"][0], self.fovea)
+        panel.ring(attempt.maze.entrance, palette.ENTRANCE)
+        panel.ring(attempt.info["gaze"], palette.GAZE, radius=0.9)
+        screen.captions(panel, f"Maze {len(self.block.done) + 1} of {len(self.block.order)}", hint)
 
-    def _panel(self, maze: Maze) -> Panel:
-        width, height = self._surface.get_size()
-        side = min(width, height * 9 // 10)
-        return Panel(
-            self._surface, pygame.Rect((width - side) // 2, (height - side) // 2, side, side), Field(maze.size)
-        )
+    def _review(self, attempt: Attempt, own: np.ndarray) -> None:
+        scanpaths, key = [(own, palette.GAZE)], "Orange: you."
+        if self.rival:
+            scanpaths.insert(0, (self.rival.scanpath(attempt.maze), palette.RIVAL))
+            key += f" Pink: {self.rival.name}."
+        found = attempt.info["is_success"]
+        verdict = "You found the exit" if found else "The exit was at the green ring"
 
-    def _captions(self, top: Line, bottom: Line) -> None:
-        width, height = self._surface.get_size()
-        side = min(width, height * 9 // 10)
-        for (text, colour), y, size in [(top, -0.5, 18), (bottom, 0.5, 25)]:
-            write(self._surface, text, (width / 2, height / 2 + y * side), side / size, colour)
+        def draw() -> None:
+            panel = screen.panel(attempt.field)
+            panel.maze(attempt.maze)
+            for xy, colour in scanpaths:
+                panel.scanpath(xy, colour)
+            screen.captions(panel, verdict, f"{key} Click or press Space.", palette.EXIT if found else palette.TEXT)
 
-
-def _is_click(event: pygame.Event) -> bool:
-    return event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT
-
-
-def _is_space(event: pygame.Event) -> bool:
-    return event.type == pygame.KEYDOWN and event.key in (pygame.K_SPACE, pygame.K_RETURN)
+        screen.wait(draw)

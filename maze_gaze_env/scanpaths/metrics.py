@@ -7,6 +7,8 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
+from maze_gaze_env.arrays import stack_padded
+
 ENERGY_FIXATIONS = 12
 MAX_POINTS = 2000
 
@@ -25,8 +27,7 @@ def quadrilateral_area(a: ArrayLike, b: ArrayLike) -> float:
     """The area in Li et al.'s table: a sum of quadrilaterals, larger than `area`."""
     import similaritymeasures
 
-    a, b = (points.repeat(2, 0) if len(points) == 1 else points for points in (_points(a), _points(b)))
-    return float(similaritymeasures.area_between_two_curves(a, b))
+    return float(similaritymeasures.area_between_two_curves(_line(a), _line(b)))
 
 
 def dtw(a: ArrayLike, b: ArrayLike) -> float:
@@ -62,7 +63,7 @@ def multimatch(
     """MultiMatch (Jarodzka et al. 2010) without simplification. A lone fixation is a saccade of length 0."""
     import similaritymeasures
 
-    a, b = (points.repeat(2, 0) if len(points) == 1 else points for points in (_points(a), _points(b)))
+    a, b = _line(a), _line(b)
     u, v = np.diff(a, axis=0), np.diff(b, axis=0)
     i, j = similaritymeasures.dtw_path(similaritymeasures.dtw(u, v)[1]).T
     u, v, diagonal = u[i] @ [1, 1j], v[j] @ [1, 1j], np.hypot(*screen)
@@ -90,8 +91,7 @@ def multimatch_distance(a: ArrayLike, b: ArrayLike) -> float:
 
 def rms_distances(a: Sequence[np.ndarray], b: Sequence[np.ndarray]) -> np.ndarray:
     """(len(a), len(b)): the energy distance's d, over the first 12 fixations. A short scanpath stays put."""
-    first = np.arange(ENERGY_FIXATIONS)
-    u, v = (np.array([xy.take(first, axis=0, mode="clip").ravel() for xy in side]) for side in (a, b))
+    u, v = (stack_padded(side, ENERGY_FIXATIONS).reshape(len(side), -1) for side in (a, b))
     return np.linalg.norm(u[:, None] - v, axis=2) / np.sqrt(ENERGY_FIXATIONS)
 
 
@@ -126,6 +126,12 @@ METRICS: dict[str, Pairwise] = {
     "frechet": _each(frechet),
     "multimatch": _each(multimatch_distance),
 }
+
+
+def _line(scanpath: ArrayLike) -> np.ndarray:
+    """Two points at least: a lone fixation is a saccade of length 0."""
+    xy = _points(scanpath)
+    return xy.repeat(2, 0) if len(xy) == 1 else xy
 
 
 def _points(scanpath: ArrayLike) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The one type for fixations, whether they come from a tracker, a mouse or a model."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -20,6 +20,7 @@ SCHEMA: dict[str, Any] = {
     "onset_s": pl.Float64,
     "duration_s": pl.Float64,
 }
+TRIAL_KEY = ["subject", "trial", "stimulus"]
 UNITS = ("maze_px", "screen_px", "screen_fraction", "deg", "unknown")
 ORIGINS = ("top_left", "bottom_left", "center", "unknown")
 
@@ -58,6 +59,11 @@ class Trial(NamedTuple):
     onset_s: np.ndarray  # (n,) from the start of the trial
     duration_s: np.ndarray  # (n,) NaN where unknown
 
+    def take(self, fixations: Sequence[int] | np.ndarray) -> "Trial":
+        """The same trial, with only the fixations of these numbers."""
+        at = np.asarray(fixations, int)
+        return self._replace(xy=self.xy[at], onset_s=self.onset_s[at], duration_s=self.duration_s[at])
+
 
 @dataclass(frozen=True, eq=False)
 class Scanpaths:
@@ -81,11 +87,11 @@ class Scanpaths:
         trials = list(trials)
         counts = np.array([len(trial.xy) for trial in trials], int)
         owner = np.arange(len(trials)).repeat(counts)
-        labels = pl.DataFrame([t[:3] for t in trials], dict(list(SCHEMA.items())[:3]), orient="row")
+        labels = pl.DataFrame([t[:3] for t in trials], dict.fromkeys(TRIAL_KEY, pl.String), orient="row")
         numbers = np.vstack([np.empty((0, 4)), *(np.column_stack(t[3:]) for t in trials)])
         table = labels[owner].with_columns(
             pl.Series("index", np.arange(len(owner)) - (counts.cumsum() - counts)[owner]),
-            *pl.DataFrame(numbers, list(SCHEMA)[4:], orient="row").fill_nan(None),
+            *pl.DataFrame(numbers, ["x", "y", "onset_s", "duration_s"], orient="row").fill_nan(None),
         )
         return cls(table, **about)
 
@@ -99,14 +105,40 @@ class Scanpaths:
 
     def __iter__(self) -> Iterator[Trial]:
         numbers = self.fixations.select("x", "y", "onset_s", "duration_s").to_numpy()
-        groups = self.fixations.with_row_index("row").group_by(list(SCHEMA)[:3], maintain_order=True)
+        groups = self.fixations.with_row_index("row").group_by(TRIAL_KEY, maintain_order=True)
         for subject, trial, stimulus, rows in groups.agg(pl.col("row").sort_by("index")).iter_rows():
             own = numbers[rows]
             yield Trial(subject, trial, stimulus, own[:, :2], own[:, 2], own[:, 3])
 
     def __len__(self) -> int:
-        return self.fixations.n_unique(list(SCHEMA)[:3])
+        return self.fixations.n_unique(TRIAL_KEY)
 
     def __repr__(self) -> str:
         counts = f"{len(self.fixations):,} fixations in {len(self):,} trials by {len(self.subjects)} subjects"
         return f"<Scanpaths: {counts}, in {self.units}>"
+
+
+def concatenate(parts: Sequence[Scanpaths]) -> Scanpaths:
+    """Join scanpaths that share their units, and no trial."""
+    for name in ("units", "origin"):
+        if len(found := {getattr(part, name) for part in parts}) > 1:
+            raise ValueError(f"the files differ in {name} ({', '.join(sorted(found))}): convert them first")
+    mazes: dict[str, Any] = {}
+    for part in parts:
+        for name, maze in part.mazes.items():
+            if mazes.setdefault(name, maze) != maze:
+                raise ValueError(f"the stimulus {name!r} is a different maze in different files")
+    fixations = pl.concat(part.fixations for part in parts)
+    if len(twice := fixations.filter(pl.struct(*TRIAL_KEY, "index").is_duplicated())):
+        raise ValueError("subject {!r} has trial {!r} in more than one file".format(*twice.row(0)))
+    detectors = [part.detector for part in parts]
+    notes = {name: value for part in parts for name, value in part.notes.items()}
+    return replace(
+        parts[0],
+        fixations=fixations,
+        mazes=mazes,
+        screen=parts[0].screen if len({part.screen for part in parts}) == 1 else None,
+        device=", ".join(dict.fromkeys(part.device for part in parts)),
+        detector=detectors[0] if detectors.count(detectors[0]) == len(parts) else {"name": "mixed", "each": detectors},
+        notes=notes | {"excluded": [row for part in parts for row in part.notes.get("excluded", [])]},
+    )

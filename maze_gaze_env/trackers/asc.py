@@ -103,7 +103,8 @@ class Parser:
         if not text or (self.blocks and self.blocks[-1].end < np.inf):
             return
         first = text[:1000].partition(b"\n")[0]
-        self.line, block = (" ".join(first.decode(errors="replace").split()), self._block(float(first.split()[0])))
+        self.line = " ".join(first.decode(errors="replace").split())
+        block = self._block(float(first.split()[0]))
         if not block.eyes:
             flags = _FLAGS.search(first)
             if not flags and len(first.split()) > 5:

@@ -2,8 +2,9 @@
 
 import itertools
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,13 +43,15 @@ class _Start(NamedTuple):
 def _segments(parser: Parser, subject: str, settings: ImportSettings) -> Iterator[Segment]:
     starts = [_Start(t, m[1] if m.groups() else None) for t, m in _matching(parser, settings.trial_start)]
     ends = [*(t for t, _ in _matching(parser, settings.trial_end or "(?!)")), np.inf]
-    images = _matching(parser, _IMAGE)
+    images = [(time, match[1]) for time, match in _matching(parser, _IMAGE)]
+    start_times, image_times = [*(start.time for start in starts), np.inf], [time for time, _ in images]
     prefix = "block " * any(start.name for start in starts)  # or a number could pass for a named trial
     numbers = (f"{prefix}{i}" for i in itertools.count(1))
     blocks, previous_end, taken = [b for b in parser.blocks if b.samples or b.fixations], -np.inf, set[str]()
 
     for block, next_block in zip(blocks, [*(b.start for b in blocks[1:]), np.inf], strict=False):
-        (time, eyes), events = _samples(block, settings.eye), _fixations(block, settings.eye)
+        time, eyes = _samples(block, settings.eye)
+        events = _fixations(block, settings.eye)
         block_end = block.end if block.end < np.inf else max([*time[-1:], *events[-1:, 1]], default=block.start)
         own, previous_end = _starts_of(block, starts, previous_end, block_end), block_end
         cuts = [-np.inf, *(start.time for start in own[1:]), np.inf]
@@ -56,20 +59,32 @@ def _segments(parser: Parser, subject: str, settings: ImportSettings) -> Iterato
             begin = max(low, block.start)
             high = min(high, ends[bisect_right(ends, begin)])
             inside = slice(*np.searchsorted(time, [low, high]))
-            found = events[(events[:, 0] >= low) & (events[:, 0] < high)]
+            found = _between(events, low, high, settings)
             name = _unused(start.name or next(numbers), taken)
             # An image is named as it is shown, or among the variables that follow its trial.
-            until = next((s.time for s in starts if s.time > start.time), np.inf) if starts else next_block
-            labels = subject, name, next((m[1] for t, m in images[::-1] if start.time <= t < until), name)
+            until = start_times[bisect_right(start_times, start.time)] if starts else next_block
+            shown = images[bisect_left(image_times, start.time) : bisect_left(image_times, until)]
+            labels = subject, name, shown[-1][1] if shown else name
             trace = Trace(*labels, (time[inside] - begin) / 1000, eyes[:, inside], block.rate)
             fixations = Trial(*labels, found[:, 3:], ((found[:, 0] - begin) / 1000).round(7), found[:, 2] / 1000)
             yield Segment(trace if len(trace.time) else None, fixations, block.pixels_per_degree)
 
 
+def _between(fixations: np.ndarray, low: float, high: float, settings: ImportSettings) -> np.ndarray:
+    """A trial's fixations: those that begin in it, or with `cut_fixations` the parts that lie in it."""
+    if not settings.cut_fixations:
+        return fixations[(fixations[:, 0] >= low) & (fixations[:, 0] < high)]
+    parts = fixations[(fixations[:, 1] >= low) & (fixations[:, 0] < high)]
+    ends = parts[:, :2].clip(low, high)
+    cut = (ends != parts[:, :2]).any(1)
+    parts[:, :2], parts[cut, 2] = ends, np.diff(ends[cut])[:, 0]
+    return parts[~cut | (parts[:, 2] >= settings.min_fixation_ms)]
+
+
 def _starts_of(block: Block, starts: list[_Start], previous_end: float, end: float) -> list[_Start]:
     """A block is one trial, named by the message just before it or in it. Several such messages split it."""
-    before = [start for start in starts if previous_end < start.time <= block.start][-1:]
-    inside = [start for start in starts if block.start < start.time <= end]
+    first, begun, last = (bisect_right(starts, t, key=attrgetter("time")) for t in (previous_end, block.start, end))
+    before, inside = starts[first:begun][-1:], starts[begun:last]
     if not before and len(inside) != 1:
         return [_Start(block.start, "lead-in" if inside else None), *inside]
     return before + inside
@@ -87,9 +102,8 @@ def _samples(block: Block, eye: str) -> tuple[np.ndarray, np.ndarray]:
     if not block.samples:
         return np.empty(0), np.empty((1, 0, 2))
     time = np.concatenate([rows[:, 0] for rows in block.samples])
-    eyes = np.concatenate(
-        [rows[:, 1:].reshape(len(rows), -1, 2).swapaxes(0, 1) for rows in block.samples], 1, dtype=np.float32
-    )
+    by_eye = [rows[:, 1:].reshape(len(rows), -1, 2).swapaxes(0, 1) for rows in block.samples]
+    eyes = np.concatenate(by_eye, 1, dtype=np.float32)
     block.samples.clear()
     time[1:] += 0.5 * (time[1:] == time[:-1])  # at 2000 Hz, each whole millisecond may be written twice
     if (backwards := np.diff(time) <= 0).any():

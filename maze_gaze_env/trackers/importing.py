@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +11,13 @@ import numpy as np
 from maze_gaze_env.checks import check_choice
 from maze_gaze_env.files import PathLike
 from maze_gaze_env.scanpaths import Scanpaths, Screen, Trial
-from maze_gaze_env.scanpaths.detection import Detector
-from maze_gaze_env.scanpaths.storage import concatenate
-from maze_gaze_env.scanpaths.tables import check_size
+from maze_gaze_env.scanpaths.record import concatenate
+from maze_gaze_env.scanpaths.table_files import check_size
 from maze_gaze_env.trackers import eyelink, fixation_table, sample_table
+from maze_gaze_env.trackers.fixations import Quality, choose_detector, fixations_of
 from maze_gaze_env.trackers.geometry import Geometry
-from maze_gaze_env.trackers.recording import ImportSettings, Recording, Segment
-from maze_gaze_env.trackers.stimuli import Manifest, read_manifest
+from maze_gaze_env.trackers.manifest import Manifest, read_manifest
+from maze_gaze_env.trackers.recording import ImportSettings, Recording
 
 # Tried in order. Each returns None for a file that is not of its kind.
 FORMATS: list[Callable[[Path, ImportSettings], Recording | None]] = [
@@ -29,14 +29,6 @@ FORMATS: list[Callable[[Path, ImportSettings], Recording | None]] = [
 _FAR_FROM_ENTRANCE = 7.0  # maze pixels, or 2.5°: more than any calibration that a lab would accept
 
 
-@dataclass
-class Quality:
-    """What the samples of one subject showed, for the quality report."""
-
-    loss: list[float] = field(default_factory=list)  # of each trial
-    main_sequence: list[np.ndarray] = field(default_factory=list)  # of each trial, in degrees
-
-
 def import_scanpaths(
     files: PathLike | Sequence[PathLike], manifest: PathLike | None = None, **settings: Any
 ) -> Scanpaths:
@@ -44,9 +36,8 @@ def import_scanpaths(
 
     `settings` are the fields of `ImportSettings`. Trials that are left out are in `notes["excluded"]`.
     """
-    return import_with_quality(
-        [files] if isinstance(files, str | os.PathLike) else files, manifest, ImportSettings(**settings)
-    )[0]
+    paths = [files] if isinstance(files, str | os.PathLike) else files
+    return import_with_quality(paths, manifest, ImportSettings(**settings))[0]
 
 
 def import_with_quality(
@@ -56,6 +47,8 @@ def import_with_quality(
     check_choice("eye", settings.eye, ["both", "left", "right"])
     if not files:
         raise ValueError("give at least one file to import")
+    if manifest is not None:  # the fixation on the entrance begins before its maze is shown
+        settings = replace(settings, cut_fixations=True)
     plan, quality = None if manifest is None else read_manifest(manifest), dict[str, Quality]()
     return concatenate([_import(Path(file), plan, settings, quality) for file in files]), quality
 
@@ -63,37 +56,33 @@ def import_with_quality(
 def _import(path: Path, manifest: Manifest | None, settings: ImportSettings, quality: dict[str, Quality]) -> Scanpaths:
     check_size(path)
     recording = next(filter(None, (read(path, settings) for read in FORMATS)))
-    geometry = Geometry(
-        settings.units or recording.units, settings.origin or recording.origin, _screen(recording, manifest, settings)
-    )
-    detector = _detector(recording, geometry, settings)
-    notes = dict(recording.carried.get("notes", {}))
-    excluded, trials = list(notes.get("excluded", [])), []
+    screen = _screen(recording, manifest, settings)
+    geometry = Geometry(settings.units or recording.units, settings.origin or recording.origin, screen)
+    detector = choose_detector(recording, geometry, settings)
+    trials, excluded = [], list(recording.notes.get("excluded", []))
     for segment in recording.segments:
-        trial = _fixations(segment, detector, geometry, quality)
-        reason = None if len(trial.xy) else "no fixation"
-        if manifest and not reason:
-            if stimulus := manifest.stimulus_of(trial):
-                trial = trial._replace(stimulus=stimulus, xy=manifest.to_maze(geometry.to_screen(trial.xy)))
-            else:
-                reason = "not in the manifest"
-        if reason:
+        trial = fixations_of(segment, detector, geometry, quality)
+        stimulus = manifest.stimulus_of(trial) if manifest else trial.stimulus
+        if stimulus is None or not len(trial.xy):
+            reason = "not in the manifest" if len(trial.xy) else "no fixation"
             excluded.append({"subject": trial.subject, "trial": trial.trial, "reason": reason})
         else:
-            trials.append(trial._replace(xy=trial.xy.round(6)))
+            xy = manifest.to_maze(geometry.to_screen(trial.xy)) if manifest else trial.xy
+            trials.append(trial._replace(stimulus=stimulus, xy=xy.round(6)))
+
+    units, origin, mazes = geometry.units, geometry.origin, recording.mazes
     if manifest:
         _check_placement(path, trials, manifest)
+        units, origin, mazes = "maze_px", "top_left", {t.stimulus: manifest.mazes[t.stimulus] for t in trials}
     return Scanpaths.from_trials(
         trials,
-        units="maze_px" if manifest else geometry.units,
-        origin="top_left" if manifest else geometry.origin,
-        screen=geometry.screen,
+        units=units,
+        origin=origin,
+        screen=screen,
         device=recording.device,
-        detector=detector.describe() if detector else recording.carried.get("detector", {"name": "tracker"}),
-        mazes={t.stimulus: manifest.mazes[t.stimulus] for t in trials}
-        if manifest
-        else recording.carried.get("mazes", {}),
-        notes=notes | {"excluded": excluded},
+        detector=detector.describe() if detector else recording.detector,
+        mazes=mazes,
+        notes={**recording.notes, "excluded": excluded},
     )
 
 
@@ -109,46 +98,6 @@ def _screen(recording: Recording, manifest: Manifest | None, settings: ImportSet
     if measures and not screen:
         raise ValueError("the file does not give the screen's size in pixels: add --screen-px WIDTH HEIGHT")
     return replace(screen, **measures) if screen else None
-
-
-def _detector(recording: Recording, geometry: Geometry, settings: ImportSettings) -> Detector | None:
-    """None for the tracker's own fixations."""
-    has_samples = any(segment.samples for segment in recording.segments)
-    has_events = any(segment.fixations and len(segment.fixations.xy) for segment in recording.segments)
-    name = settings.detector
-    if name == "auto":
-        name = (
-            "velocity"
-            if has_samples and geometry.knows_degrees
-            else "tracker"
-            if has_events or not has_samples
-            else "adaptive"
-        )
-    if name == "tracker":
-        if has_samples and not has_events:
-            raise ValueError("the file has none of the tracker's own fixations: leave out --detector")
-        return None
-    if not has_samples:
-        raise ValueError(f"the {name} detector needs samples, and the file has only fixations")
-    return Detector(settings.smoothing_ms, settings.threshold if name == "velocity" else None, settings.min_fixation_ms)
-
-
-def _fixations(segment: Segment, detector: Detector | None, geometry: Geometry, quality: dict[str, Quality]) -> Trial:
-    trace, own = segment.samples, segment.fixations
-    if trace is None:
-        assert own
-        return own._replace(xy=own.xy[:0], onset_s=own.onset_s[:0], duration_s=own.duration_s[:0]) if detector else own
-    record = quality.setdefault(trace.subject, Quality())
-    record.loss.append(trace.loss)
-    if segment.pixels_per_degree is not None and not geometry.knows_degrees:
-        degrees = trace.eyes / segment.pixels_per_degree.astype(np.float32)
-    elif geometry.knows_degrees or (detector and detector.threshold):
-        degrees = geometry.to_degrees(trace.eyes)
-    else:
-        return detector.detect(trace, trace.eyes).trial if detector else own  # type: ignore[return-value]
-    detection = (detector or Detector()).detect(trace, degrees)
-    record.main_sequence.append(detection.main_sequence)
-    return own if own and not detector else detection.trial
 
 
 def _check_placement(path: Path, trials: list[Trial], manifest: Manifest) -> None:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from maze_gaze_env.mazes import Maze
 from maze_gaze_env.scanpaths import Screen, Trial
 from maze_gaze_env.scanpaths.detection import Trace
 
@@ -36,6 +37,8 @@ class ImportSettings:
     """A regular expression for the ASC message that begins a trial. Its group names the trial."""
     trial_end: str | None = None
     """A regular expression for the ASC message that ends a trial."""
+    cut_fixations: bool = False
+    """Share an ASC fixation among the trials that it spans, not the first alone. A manifest turns this on."""
     detector: Literal["auto", "velocity", "adaptive", "tracker"] = "auto"
     """auto: the paper's velocity threshold if degrees are known, else the tracker's own events, else adaptive."""
     threshold: float = 50.0
@@ -60,4 +63,6 @@ class Recording:
     origin: str = "unknown"
     screen: Screen | None = None
     device: str = "unknown"
-    carried: dict[str, Any] = field(default_factory=dict)  # a fixation table's detector, mazes and notes
+    detector: Mapping[str, Any] | None = field(default_factory=lambda: {"name": "tracker"})  # of its own fixations
+    mazes: Mapping[str, Maze] = field(default_factory=dict)
+    notes: Mapping[str, Any] = field(default_factory=dict)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from maze_gaze_agents.allocator import keep_freed_memory
-from maze_gaze_env import Maze, MazeSet, Scanpaths, benchmark_mazes
+from maze_gaze_env import Field, Maze, MazeSet, Scanpaths, benchmark_mazes
 from maze_gaze_env.checks import check_choice, check_integer
 from maze_gaze_env.datasets import Humans, is_test_maze, load_humans
 from maze_gaze_env.files import PathLike
@@ -31,6 +31,7 @@ def benchmark(
     mazes: Sequence[Maze] | None = None,
     test_only: bool = False,
     runs: int | None = None,
+    saccades: int | None = None,
     metrics: Sequence[str] = (),
     references: bool = True,
     seed: int = 0,
@@ -43,6 +44,7 @@ def benchmark(
     - `mazes`: by default people's, or else the benchmark set.
     - `test_only`: keep to the test mazes, as happens anyway if an agent was fitted to people.
     - `runs`: episodes on each maze.
+    - `saccades`: in an episode. By default 11, and more in mazes of over 20 cells a side.
     - `metrics`: more columns, from `maze_gaze_env.scanpaths.metrics.METRICS`.
     - `references`: add rows for people and baselines.
     """
@@ -51,17 +53,15 @@ def benchmark(
     if not given:
         raise ValueError("name at least one agent")
     check_integer("seed", seed, 0)
-    for name in metrics:
-        check_choice("metric", name, METRICS)
-    if runs is not None:
-        check_integer("runs", runs, 2, 1000)
+    check_options(runs, saccades, metrics)
     keep_freed_memory()
     eye, loaded, failures = line_up(given, fovea)
     everyone = None if humans is None else load_humans(humans)
     people = everyone and _fair_share(everyone, list(loaded.values()), mazes, test_only)
     chosen = MazeSet.of(people.mazes if people else benchmark_mazes() if mazes is None else mazes)
     runs = runs or int(np.clip(round(EPISODES / len(chosen)), 2, 20))
-    scorer = Scorer(chosen, everyone, people, eye, runs, ["nearest_neighbor", "area", *metrics], seed)
+    saccades = saccades or Field(chosen.size).saccades
+    scorer = Scorer(chosen, everyone, people, eye, runs, saccades, ["nearest_neighbor", "area", *metrics], seed)
 
     rows = {}
     with progress_bar(not progress) as bar:
@@ -77,13 +77,22 @@ def benchmark(
         reference_rows = scorer.reference_rows(set(given)) if people and references else {}
         bar.update(task, advance=1, note="")
 
-    settings = {"fovea": eye.to_json(), "seed": seed, "runs": runs, "resamples": RESAMPLES}
+    settings = {"fovea": eye.to_json(), "seed": seed, "runs": runs, "saccades": saccades, "resamples": RESAMPLES}
     data: dict[str, Any] = {"mazes": len(chosen), "maze_digests": [maze.digest for maze in chosen]}
     if people and scorer.bits:
         data |= people.about | {"subjects": people.subjects, "trials": len(people)}
         data |= {"test_only": all(map(is_test_maze, people.mazes)), "bits_fixations": scorer.bits.counts}
     about = {"maze_gaze": version("maze-gaze"), "settings": settings, "data": data}
     return Results(about, rows, reference_rows, chosen, people)
+
+
+def check_options(runs: int | None, saccades: int | None, metrics: Sequence[str]) -> None:
+    if runs is not None:
+        check_integer("runs", runs, 2, 1000)
+    if saccades is not None:
+        check_integer("saccades", saccades, 1, 1000)
+    for name in metrics:
+        check_choice("metric", name, METRICS)
 
 
 def _fair_share(humans: Humans, agents: list[Any], mazes: Sequence[Maze] | None, test_only: bool) -> Humans:
@@ -95,6 +104,8 @@ def _fair_share(humans: Humans, agents: list[Any], mazes: Sequence[Maze] | None,
     unseen = {maze for maze in humans.mazes if maze in wanted and maze.digest not in fitted}
     if test_only or any(maze.digest in fitted for maze in wanted):
         unseen = set(filter(is_test_maze, unseen))
+    if not wanted & set(humans.mazes):
+        raise ValueError("people saw none of the mazes given: leave them out to score on those that people saw")
     if not unseen:
         raise ValueError("no maze is left to score on: people saw no test maze that the agents were not fitted on")
     return humans.where(lambda showing: showing.maze in unseen)

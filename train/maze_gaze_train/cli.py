@@ -38,6 +38,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     choices = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, (_, purpose) in COMMANDS.items():
         choices.add_parser(name, help=purpose, add_help=False)
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
+    if argv[:1] == ["--version"]:
+        from importlib.metadata import version
+
+        print("maze-gaze", version("maze-gaze"))
+        return 0
     command = parser.parse_args(argv[:1] or ["--help"]).command
     try:
         return import_module(f"maze_gaze_train.commands.{COMMANDS[command][0]}").main(argv[1:]) or 0

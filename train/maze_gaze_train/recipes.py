@@ -56,6 +56,10 @@ class Recipe:
         changes: dict[str, Any] = {k: v for k in ("tau", "noise") if (v := getattr(self, k)) is not None}
         return replace(as_fovea(self.fovea), **changes)
 
+    def inputs(self) -> dict[str, str]:
+        """Digests of the data that the settings only name. A run on other data is another run."""
+        return {}
+
     def trainer(self) -> Any:
         module, name = self.TRAINER.split(":")
         return getattr(import_module(f"maze_gaze_train.{module}"), name)(self)
@@ -164,6 +168,11 @@ class Fit(Recipe):
         super().__post_init__()
         check_integer("batch", self.batch, 1, 65_536)
 
+    def inputs(self) -> dict[str, str]:
+        from maze_gaze_env.datasets import load_humans  # slow to import, and help needs none of it
+
+        return {"humans_digest": load_humans(self.humans).digest}
+
 
 @dataclass(frozen=True)
 class SceneWalkFit(Fit):
@@ -202,9 +211,21 @@ class HumanlikeFit(Fit):
 
 
 AS_PUBLISHED: dict[str, Any] = {
-    **{"iterations": 500_000, "batch": 16, "steps": 8, "optimizer": "adam", "learning_rate": 0.001},
-    **{"decay": False, "clip": None, "squared_share": 1.0, "curriculum": False, "lost": None},
-    **{"gaze_gradient": 1.0, "symmetric": False, "first_noise": None, "late_exit": 0.0, "bfloat16": False},
+    "iterations": 500_000,
+    "batch": 16,
+    "steps": 8,
+    "optimizer": "adam",
+    "learning_rate": 0.001,
+    "decay": False,
+    "clip": None,
+    "squared_share": 1.0,
+    "curriculum": False,
+    "lost": None,
+    "late_exit": 0.0,
+    "gaze_gradient": 1.0,
+    "symmetric": False,
+    "first_noise": None,
+    "bfloat16": False,
 }
 
 RECIPES: dict[str, Recipe] = {

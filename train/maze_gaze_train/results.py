@@ -1,6 +1,8 @@
 """What a benchmark returns, prints and saves."""
 
 import itertools
+import re
+import traceback
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,14 +15,15 @@ from rich.text import Text
 
 from maze_gaze_env import MazeSet
 from maze_gaze_env.datasets import Humans
+from maze_gaze_env.field import MAX_SACCADES
 from maze_gaze_env.files import PathLike, atomic, read_document, write_document
-from maze_gaze_env.scanpaths.metrics import METRICS
-from maze_gaze_env.scanpaths.tables import write_table
+from maze_gaze_env.scanpaths.table_files import write_table
+from maze_gaze_env.words import counted
 from maze_gaze_train.scoring.bootstrap import Estimate
-from maze_gaze_train.scoring.columns import COLUMNS, MARKS
+from maze_gaze_train.scoring.columns import COLUMNS, MARKS, NEEDS
 
 VERSION = 1
-PAPER_METRICS = ("nearest_neighbor", "area")
+_NOT_USERS = re.compile(r"site-packages|maze_gaze_(env|agents|train)|importlib")
 
 
 @dataclass
@@ -34,7 +37,10 @@ class Row:
 
     @classmethod
     def failed(cls, error: Exception) -> "Row":
-        return cls(error=f"{type(error).__name__}: {error}")
+        """With the last line of the user's own that the error passed through, if any."""
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if not _NOT_USERS.search(f.filename)]
+        place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+        return cls(error=f"{type(error).__name__}: {error}{place}")
 
     @property
     def symbols(self) -> str:
@@ -76,8 +82,10 @@ class Results(dict[str, Any]):
             caption=Text("\n".join(self.footnotes + failed)),
             box=box.SIMPLE_HEAD,
             padding=(0, 0, 0, 1),
+            min_width=len(self.summary),
+            title_justify="left",
+            caption_justify="left",
         )
-        table.title_justify = table.caption_justify = "left"
         table.add_column("", overflow="fold")
         for column in self.columns.values():
             table.add_column(column.heading + "↓↑"[column.higher_is_better], justify="right", no_wrap=True)
@@ -92,32 +100,21 @@ class Results(dict[str, Any]):
 
     @property
     def summary(self) -> str:
-        data, fovea = self["data"], self["settings"]["fovea"]
-        mazes = f"{data['mazes']} {'test ' * data.get('test_only', False)}mazes × {self['settings']['runs']} runs"
-        people = f", {len(data['subjects'])} subjects ({data['source']})" if self.people else ""
-        return f"{mazes}, {fovea} fovea{people}"
+        data, settings = self["data"], self["settings"]
+        mazes = counted(data["mazes"], "test maze" if data.get("test_only") else "maze")
+        parts = [f"{mazes} × {settings['runs']} runs", f"{settings['fovea']} fovea"]
+        if settings["saccades"] != MAX_SACCADES:
+            parts.append(counted(settings["saccades"], "saccade"))
+        if self.people:
+            parts.append(f"{counted(len(data['subjects']), 'subject')} ({data['source']})")
+        return ", ".join(parts)
 
     @property
     def footnotes(self) -> list[str]:
-        return [" ".join(note) for mark, note in MARKS.items() if any(r.marks.get(mark) for _, r in self.rows)]
-
-    def distance_matrices(self) -> tuple[list[str], dict[str, np.ndarray]]:
-        """Labels, and the paper's two metrics between all subjects and agents. NaN where there is no pair."""
-        subjects = self.people.subjects if self.people else []
-        agents = {name: row for name, row in self.agents.items() if row.runs}
-        first, matrices = len(subjects), {}
-        for metric in PAPER_METRICS:
-            matrix = np.full((first + len(agents),) * 2, np.nan)
-            if between := self.references.get("other people", Row()).by_subject.get(metric):
-                matrix[:first, :first] = np.array(between, float)
-            for i, row in enumerate(agents.values(), first):
-                matrix[i, :first] = matrix[:first, i] = row.by_subject.get(metric, [])
-            for (i, a), (j, b) in itertools.combinations_with_replacement(enumerate(agents.values(), first), 2):
-                matrix[i, j] = matrix[j, i] = METRICS[metric](
-                    [r[0] for r in a.runs[:50]], [r[1] for r in b.runs[:50]]
-                ).mean()
-            matrices[metric] = matrix
-        return [*subjects, *agents], matrices
+        notes = [" ".join(note) for mark, note in MARKS.items() if any(r.marks.get(mark) for _, r in self.rows)]
+        if self.people and any(row.scores for row in self.agents.values()):
+            notes += [note for score, note in NEEDS.items() if score not in self.columns]
+        return notes
 
     def save(self, folder: PathLike) -> Path:
         """Write `results.json`, `report.html`, figures as SVG and tables as CSV into a new folder."""

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from more_itertools import chunked
 
-from maze_gaze_agents.agent import Observation
-from maze_gaze_env import Fovea, Maze, MazeSet
+from maze_gaze_env import Field, Fovea, Maze, MazeSet
+from maze_gaze_env.arrays import Observation, stack_padded
 from maze_gaze_env.datasets.humans import MAX_FIXATIONS, Showing
 from maze_gaze_env.field import EXIT_RADIUS
-from maze_gaze_env.settings import MAX_SACCADES
 from maze_gaze_env.vector import MazeGazeVectorEnv
 
 _PIXELS_AT_ONCE = 400_000  # 263 episodes at the default size
@@ -23,6 +23,13 @@ class Step(NamedTuple):
     env: MazeGazeVectorEnv
     obs: Observation
     proposal: np.ndarray  # (n, 2) pixels: where the agent wants to look
+
+
+class Person(NamedTuple):
+    """Fixations for the gaze to follow, whatever the agent does."""
+
+    xy: np.ndarray  # (n, k, 2)
+    seconds: np.ndarray  # (n, k), NaN where unknown
 
 
 @dataclass(frozen=True)
@@ -48,35 +55,35 @@ def steps(
     mazes: MazeSet,
     fovea: Fovea,
     seed: int | Sequence[int],
-    person: tuple[np.ndarray, np.ndarray] | None = None,
+    saccades: int | None = None,
+    person: Person | None = None,
 ) -> Iterator[Step]:
-    """Step the real environment, one episode on each maze.
-
-    `person` is fixations (n, k, 2) and durations (n, k). The gaze then follows those, whatever the agent does.
-    """
+    """Step the real environment, one episode on each maze."""
     # Separate seeds, or an agent could redraw the noise from its own.
     env_seed, agent_seed = np.random.SeedSequence(seed).generate_state(2).tolist()
-    n, budget = len(mazes), MAX_SACCADES if person is None else MAX_FIXATIONS
-    env = MazeGazeVectorEnv(n, fovea=fovea, size=mazes.size, max_saccades=budget)
-    obs, _ = env.reset(seed=env_seed, options={"maze": mazes, "gaze": person and person[0][:, 0]})
+    n, saccades = len(mazes), person.xy.shape[1] - 1 if person else saccades or Field(mazes.size).saccades
+    env = MazeGazeVectorEnv(n, fovea=fovea, size=mazes.size, max_saccades=MAX_FIXATIONS if person else saccades)
+    obs, _ = env.reset(seed=env_seed, options={"maze": mazes, "gaze": person.xy[:, 0] if person else None})
     told = {"mazes": mazes[np.arange(n)]} if getattr(agent, "privileged", False) else {}
     agent.reset(n, seed=agent_seed >> 1, **told)
-    timed = {"duration", "kwargs"} & set(inspect.signature(agent.act).parameters)
-    for t in range(budget if person is None else person[0].shape[1] - 1):
-        known = person and timed and np.isfinite(person[1][:, t]).all()
-        action = np.asarray(agent.act(obs, duration=person[1][:, t].copy()) if person and known else agent.act(obs))
+    takes_duration = {"duration", "kwargs"} & set(inspect.signature(agent.act).parameters)
+    for t in range(saccades):
+        if person and takes_duration and np.isfinite(person.seconds[:, t]).all():
+            action = np.asarray(agent.act(obs, duration=person.seconds[:, t].copy()))
+        else:
+            action = np.asarray(agent.act(obs))
         if action.shape != (n, 2) or not np.isfinite(action).all():
             raise ValueError(f"act() must return finite actions of shape {(n, 2)}, got shape {action.shape}")
         yield Step(env, obs, env.to_pixels(action.clip(-1, 1)))
-        obs = env.step(action if person is None else env.to_action(person[0][:, t + 1]))[0]
+        obs = env.step(env.to_action(person.xy[:, t + 1]) if person else action)[0]
 
 
-def rollout(agent: Any, mazes: Sequence[Maze], fovea: Fovea, seed: int = 0) -> Episodes:
+def rollout(agent: Any, mazes: Sequence[Maze], fovea: Fovea, seed: int = 0, saccades: int | None = None) -> Episodes:
     """One episode on each maze, each with noise of its own."""
     mazes, gaze, ball, guesses = MazeSet.of(mazes), [], [], []
     for rows in _batches(np.arange(len(mazes)), mazes):
         guess = []
-        for step in steps(agent, mazes[rows], fovea, [seed, rows[0]]):
+        for step in steps(agent, mazes[rows], fovea, [seed, rows[0]], saccades):
             if getattr(agent, "ball", None) is not None:
                 guess.append(np.array(agent.ball, float).reshape(step.proposal.shape))
         gaze.append(step.env.dynamics.scanpath)
@@ -99,16 +106,14 @@ def replay(
     results = [np.empty(0)] * len(showings)
     order = np.argsort(lengths, kind="stable")  # trials of like length share a batch
     for rows in _batches(order[lengths[order] > 1], mazes, share=4):
-        along, trials = np.arange(lengths[rows].max()), [showings[i].trial for i in rows]
-        xy = np.stack([trial.xy.take(along, axis=0, mode="clip") for trial in trials])
-        durations = np.stack([trial.duration_s.take(along, mode="clip") for trial in trials])
-        moments = steps(agent, mazes[rows], fovea, [seed, rows[0]], (xy, durations))
+        trials = [showings[i].trial for i in rows]
+        xy, seconds = stack_padded([t.xy for t in trials]), stack_padded([t.duration_s for t in trials])
+        moments = steps(agent, mazes[rows], fovea, [seed, rows[0]], person=Person(xy, seconds))
         values = np.stack([read(step, xy[:, t + 1]) for t, step in enumerate(moments)], 1)
         for i, own in zip(rows, values, strict=True):
             results[i] = own[: lengths[i] - 1]
     return results
 
 
-def _batches(rows: np.ndarray, mazes: MazeSet, share: int = 1) -> list[np.ndarray]:
-    size = max(1, _PIXELS_AT_ONCE // share // mazes.images[0].size)
-    return [rows[i : i + size] for i in range(0, len(rows), size)]
+def _batches(rows: np.ndarray, mazes: MazeSet, share: int = 1) -> Iterator[np.ndarray]:
+    return map(np.array, chunked(rows, max(1, _PIXELS_AT_ONCE // share // mazes.images[0].size)))

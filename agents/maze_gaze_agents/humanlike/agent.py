@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from maze_gaze_agents.agent import Agent, Observation
 from maze_gaze_agents.humanlike.backbones import Landmarks, backbone_for
-from maze_gaze_agents.humanlike.head import Head, Moment
+from maze_gaze_agents.humanlike.head import Head, Mixture, Moment
 from maze_gaze_agents.networks import NETWORKS, GazeNetwork
 from maze_gaze_agents.storage import load_weights
 from maze_gaze_env import Field
@@ -50,42 +50,56 @@ class HumanlikeAgent(Agent):
     def reset(self, n: int, seed: int | None = None) -> None:
         super().reset(n, seed)
         self.model.backbone.reset(n)
-        self._count, self._hidden, self.stopped = 0, None, np.zeros(n, bool)
+        self._count, self.stopped = 0, np.zeros(n, bool)
+        self._hidden: Tensor | None = None
 
     @torch.no_grad()
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
-        head, field, n = self.model.head, Field.of(obs["image"]), len(obs["gaze"])
+        field = self.field_of(obs)
+        now = self._moment(obs, field)
+        state, self._hidden = self.model.head.follow(now, self._hidden)
+        lasted = self._last_duration = self._lasted(state, duration)
+        self._mixture, stop = self.model.head.predict(
+            state[:, 0], lasted[:, 0], now.gaze[:, 0], now.landmarks.indexed(np.s_[:, 0])
+        )
+        self._grid = torch.tensor(field.grid - field.center)
+        action = field.to_action(self._sample(self._mixture) + field.center).clamp(-1, 1).numpy()
+        self.stopped |= (self._draw("logistic", len(stop)) < stop).numpy()
+        return np.where(self.stopped[:, None], obs["gaze"], action)
+
+    def _moment(self, obs: Observation, field: Field) -> Moment:
         gaze, entrance = (field.to_pixels(torch.tensor(obs[key])) for key in ("gaze", "entrance"))
-        marks = Landmarks(*(x[:, None] for x in self.model.backbone(obs)))
+        n, marks = len(gaze), self.model.backbone(obs).indexed(np.s_[:, None])
         if self._count == 0:
             # No recorded gaze starts exactly on the entrance. Draw this subject's calibration offset instead.
-            offset = head.first_offset[0] + head.first_offset[1] * self._draw("standard_normal", n, 2)
-            gaze = gaze + offset * ((gaze - entrance).abs().sum(1, keepdim=True) < 1e-3)
+            mean, spread = self.model.head.first_offset
+            on_entrance = (gaze - entrance).abs().sum(1, keepdim=True) < 1e-3
+            gaze = gaze + (mean + spread * self._draw("standard_normal", n, 2)) * on_entrance
             self._last, self._last_duration = entrance, torch.zeros(n, 1, 1)
         now = moments(gaze[:, None], self._last_duration, entrance, marks, field.center)._replace(
             saccade=(gaze - self._last)[:, None],
             step=torch.full((n, 1, 1), float(self._count)),
             last_duration=self._last_duration,
         )
-        state, self._hidden = head.follow(now, self._hidden)  # type: ignore[assignment]
+        self._count, self._last = self._count + 1, gaze
+        return now
 
-        mean, spread = head.log_duration
-        if duration is None:
+    def _lasted(self, state: Tensor, seconds: np.ndarray | None) -> Tensor:
+        """The fixation's standardised log duration: a replayed person's, or else a draw."""
+        head = self.model.head
+        if seconds is None:
             timing = head.duration(state)
-            lasted = timing.mean + timing.stddev * self._draw("standard_normal", n, 1, 1)
+            lasted = timing.mean + timing.stddev * self._draw("standard_normal", len(state), 1, 1)
         else:
-            lasted = standardised(torch.tensor(duration, dtype=torch.float32), head.log_duration).view(n, 1, 1)
+            lasted = standardised(torch.tensor(seconds, dtype=torch.float32), head.log_duration).view(-1, 1, 1)
+        mean, spread = head.log_duration
         self.duration = (mean + spread * lasted).exp().flatten().numpy()
-        self._count, self._last, self._last_duration = self._count + 1, gaze, lasted
+        return lasted
 
-        self._mixture, stop = head.predict(
-            state[:, 0], lasted[:, 0], now.gaze[:, 0], Landmarks(*(x[:, 0] for x in now.landmarks))
-        )
-        self._grid = torch.tensor(field.grid - field.center)
-        bump = (self._mixture.log_weight + self._draw("gumbel", *self._mixture.log_weight.shape)).argmax(1)
-        target = (self._mixture.mean + self._mixture.scale * self._draw("logistic", n, 1, 2))[torch.arange(n), bump]
-        self.stopped |= (self._draw("logistic", n) < stop).numpy()
-        return np.where(self.stopped[:, None], obs["gaze"], field.to_action(target + field.center).clamp(-1, 1).numpy())
+    def _sample(self, mixture: Mixture) -> Tensor:
+        n = len(mixture.mean)
+        bump = (mixture.log_weight + self._draw("gumbel", *mixture.log_weight.shape)).argmax(1)
+        return (mixture.mean + mixture.scale * self._draw("logistic", n, 1, 2))[torch.arange(n), bump]
 
     def priority(self) -> np.ndarray:
         return self._mixture.log_map(self._grid).numpy()

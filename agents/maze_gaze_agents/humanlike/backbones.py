@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from maze_gaze_agents.agent import Observation
 from maze_gaze_agents.networks import GazeNetwork, NetworkAgent, Tracer
-from maze_gaze_agents.paths import cell_pixels, mean_position, nearest_hop, posterior
+from maze_gaze_agents.paths import MAZES_AT_ONCE, cell_pixels, mean_position, nearest_hop, posterior
 from maze_gaze_env import Field
 
 
@@ -19,21 +19,28 @@ class Landmarks(NamedTuple):
     traits: Tensor  # (..., landmarks, 2): its uncertainty, and the chance that it is the exit
     context: Tensor  # (..., features)
 
+    def indexed(self, index: Any) -> "Landmarks":
+        return Landmarks(*(part[index] for part in self))
 
-class Blind(nn.Module):
-    """Never sees the image. Its landmarks are all the gaze, so the head has as many components as with a tracer."""
+
+class Backbone(nn.Module):
+    """Turns each observation of an episode, in order, into `Landmarks`."""
 
     landmarks, features = 22, 0
 
     def reset(self, n: int) -> None:
-        pass
+        """n episodes begin."""
+
+
+class Blind(Backbone):
+    """Never sees the image. Its landmarks are all the gaze, so the head has as many components as with a tracer."""
 
     def forward(self, obs: Observation) -> Landmarks:
-        gaze = Field.of(obs["image"]).to_pixels(torch.tensor(obs["gaze"]))
+        gaze = _gaze(obs)
         return _bare(gaze[:, None].expand(-1, self.landmarks, -1), gaze[:, :0])
 
 
-class Traced(Blind):
+class Traced(Backbone):
     """Points along the path that a tracer believes in, counted in cells from the gaze."""
 
     HOPS = (0, -1000, -8, -5, -3, -2, -1, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 17, 21, 1000)
@@ -47,11 +54,9 @@ class Traced(Blind):
 
     def forward(self, obs: Observation) -> Landmarks:
         seen, m, entrance = self.network.glimpse(obs)
-        gaze = Field.of(obs["image"]).to_pixels(torch.tensor(obs["gaze"]))
         self._evidence = self._evidence + self.network.fovea.evidence(seen, m)
-        parts = [
-            self._along(*part) for part in zip(*(x.split(40) for x in (self._evidence, entrance, gaze)), strict=True)
-        ]
+        batches = (x.split(MAZES_AT_ONCE) for x in (self._evidence, entrance, _gaze(obs)))
+        parts = list(map(self._along, *batches))
         return Landmarks(*map(torch.cat, zip(*parts, strict=True)))
 
     def _along(self, evidence: Tensor, entrance: Tensor, gaze: Tensor) -> Landmarks:
@@ -69,12 +74,11 @@ class Traced(Blind):
             index = (hops.clamp(0, len(maps) - 1) + shift).clamp(0, len(maps) - 1)
             return values.transpose(0, 1).take_along_dim(index[..., None], 1)
 
-        return Landmarks(
-            at(mean), torch.stack([at(mean, -2), at(mean, 2)], 2) - at(mean)[:, :, None], at(traits), gaze[:, :0]
-        )
+        course = torch.stack([at(mean, -2), at(mean, 2)], 2) - at(mean)[:, :, None]
+        return Landmarks(at(mean), course, at(traits), context=gaze[:, :0])
 
 
-class ReadOut(Blind):
+class ReadOut(Backbone):
     """The paper's network: where it would look, and the features that it read that from."""
 
     features = 64
@@ -88,16 +92,21 @@ class ReadOut(Blind):
 
     def forward(self, obs: Observation) -> Landmarks:
         self._agent.act(obs)
-        gaze, features = (
-            torch.cat([getattr(out, part) for out in self._agent.outputs]) for part in ("gaze", "features")
-        )
-        position = super().forward(obs).position.clone()
-        position[:, self.landmarks // 2 :] = Field.of(obs["image"]).clip(gaze)[:, None]
+        aim = torch.cat([output.gaze for output in self._agent.outputs])
+        features = torch.cat([output.features for output in self._agent.outputs])
+        places = torch.stack([_gaze(obs), Field.of(obs["image"]).clip(aim)], 1)
+        position = places.repeat_interleave(self.landmarks // 2, 1)
         return _bare(position, nn.functional.layer_norm(features, (self.features,), eps=1e-12))
 
 
-def backbone_for(network: Any) -> Blind:
-    return Blind() if network is None else Traced(network) if isinstance(network, Tracer) else ReadOut(network)
+def backbone_for(network: GazeNetwork | None) -> Backbone:
+    if network is None:
+        return Blind()
+    return Traced(network) if isinstance(network, Tracer) else ReadOut(network)
+
+
+def _gaze(obs: Observation) -> Tensor:
+    return Field.of(obs["image"]).to_pixels(torch.tensor(obs["gaze"]))
 
 
 def _bare(position: Tensor, context: Tensor) -> Landmarks:

@@ -9,6 +9,7 @@ from torch.nn.functional import logsigmoid, softplus
 from maze_gaze_agents.humanlike.backbones import Landmarks
 
 _UNIT = 8.0  # pixels: about a saccade
+_AHEAD = 11  # the landmark five cells on from the gaze
 _FLOOR = 1e-3  # the weight of a uniform map
 
 
@@ -64,24 +65,30 @@ class Head(nn.Module):
         self.own, self.identity = nn.Linear(11, width), nn.Parameter(0.3 * torch.randn(landmarks, width))
         self.bump = nn.Sequential(nn.SiLU(), nn.Linear(width, width), nn.SiLU(), nn.Linear(width, 6))
         # The mean and standard deviation of the first fixation's offset from the entrance, and of log seconds.
-        self.first_offset, self.log_duration = (nn.Buffer(torch.zeros(2, 2)), nn.Buffer(torch.tensor([-1.4, 0.5])))
+        self.first_offset, self.log_duration = nn.Buffer(torch.zeros(2, 2)), nn.Buffer(torch.tensor([-1.4, 0.5]))
 
     def follow(self, now: Moment, hidden: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """The state (n, steps, 2 · width) at each fixation, and the GRU's own after the last."""
         marks = now.landmarks
         offsets = marks.position - now.gaze[:, :, None]
+        on_path, ahead, to_exit = offsets[:, :, 0], offsets[:, :, _AHEAD], offsets[:, :, -1]
         inputs = [
-            *(now.gaze / (2 * _UNIT), (now.gaze - now.entrance) / (2 * _UNIT), now.screen.flatten(2)),
-            *(now.saccade / _UNIT, _length(now.saccade), (offsets[:, :, 0] / 3).tanh() * 2),
-            *(marks.course[:, :, 0].flatten(2) / 4, (offsets[:, :, [11, -1]] / _UNIT).asinh().flatten(2)),
-            *(_length(offsets[:, :, -1]), marks.traits[:, :, [0, -1]].flatten(2)),
-            *(
-                now.step == 0,
-                now.step == 1,
-                now.step.log1p(),
-                now.last_duration,
-                now.saccade.abs().amin(2, True) / _UNIT,
-            ),
+            now.gaze / (2 * _UNIT),
+            (now.gaze - now.entrance) / (2 * _UNIT),
+            now.screen.flatten(2),
+            now.saccade / _UNIT,
+            _length(now.saccade),
+            2 * (on_path / 3).tanh(),
+            marks.course[:, :, 0].flatten(2) / 4,
+            (ahead / _UNIT).asinh(),
+            (to_exit / _UNIT).asinh(),
+            _length(to_exit),
+            marks.traits[:, :, [0, -1]].flatten(2),
+            now.step == 0,
+            now.step == 1,
+            now.step.log1p(),
+            now.last_duration,
+            now.saccade.abs().amin(2, keepdim=True) / _UNIT,  # how oblique it was
         ]
         embedded = self.embed(torch.cat([*inputs, marks.context], 2))
         remembered, hidden = self.gru(embedded, hidden)
@@ -103,9 +110,8 @@ class Head(nn.Module):
             marks.traits,
             toward.abs() / (2 * _UNIT),
         ]
-        weight, pull, shift, scale = self.bump(
-            shared[..., None, :] + self.identity + self.own(torch.cat(own, -1))
-        ).split([1, 1, 2, 2], -1)
+        hidden = shared[..., None, :] + self.identity + self.own(torch.cat(own, -1))
+        weight, pull, shift, scale = self.bump(hidden).split([1, 1, 2, 2], -1)
         mean = gaze[..., None, :] + (1 + 0.3 * pull) * toward + 4 * shift + 2 * offset[..., None, :]
         return Mixture((2 * weight[..., 0]).log_softmax(-1), mean, 0.2 + 1.5 * softplus(scale)), stop[..., 0]
 

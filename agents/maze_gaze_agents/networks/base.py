@@ -53,14 +53,16 @@ class NetworkAgent(Agent):
         self.fovea = network.fovea.fovea
 
     def reset(self, n: int, seed: int | None = None) -> None:
+        super().reset(n, seed)
         self._memories: list[Any] = [None] * -(-n // _EPISODES_AT_ONCE)
 
     @torch.no_grad()
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
+        field = self.field_of(obs)
         parts = zip(*(x.split(_EPISODES_AT_ONCE) for x in self.network.glimpse(obs)), strict=True)
         self.outputs = [self.network(Glimpse(*p), m) for p, m in zip(parts, self._memories, strict=True)]
         self._memories = [output.memory for output in self.outputs]
         if self.simulates_ball:
             self.ball = torch.cat([output.ball for output in self.outputs]).numpy()
         gaze = torch.cat([output.gaze for output in self.outputs])
-        return Field.of(obs["image"]).to_action(gaze).clamp(-1, 1).numpy()
+        return field.to_action(gaze).clamp(-1, 1).numpy()

@@ -63,14 +63,11 @@ class GazeCentered(VecEnvWrapper):
             self._evidence = np.zeros((len(cell), field.side + 2 * _MARGIN, field.side + 2 * _MARGIN), np.float32)
             self._cell = cell - HEADINGS[room.argmin(1) - 2]  # as if just in from the nearest border
         m = self.layer.mask(torch.tensor(gaze), field.side, field.side)
-        self._evidence[:, _MARGIN:-_MARGIN, _MARGIN:-_MARGIN] += self.layer.evidence(torch.tensor(obs["image"]), m)[
-            :, 0
-        ].numpy()
+        evidence = self.layer.evidence(torch.tensor(obs["image"]), m)
+        self._evidence[:, _MARGIN:-_MARGIN, _MARGIN:-_MARGIN] += evidence[:, 0].numpy()
 
         saccade, self._cell = cell - self._cell, cell
-        axes = np.eye(2, dtype=int) * np.where(saccade < 0, -1, 1)[:, :, None]
-        steep = abs(saccade[:, 1]) > abs(saccade[:, 0])
-        self._axes = np.where(steep[:, None, None], axes[:, ::-1], axes)  # (n, the view's axes, xy)
+        self._axes = _axes_along(saccade)
         x, y = (2 * cell[:, None] + _MARGIN + _PASSAGES @ self._axes).transpose(2, 0, 1)
         sides = (np.concatenate([self._axes, -self._axes], 1) @ HEADINGS.T).argmax(2)
         parts = [
@@ -80,6 +77,13 @@ class GazeCentered(VecEnvWrapper):
             np.full((len(cell), 1), starting),
         ]
         return np.hstack(parts).clip(-1, 1).astype(np.float32)
+
+
+def _axes_along(saccade: np.ndarray) -> np.ndarray:
+    """(n, the view's two axes, xy): the turn or mirror under which each saccade points right, or right and down."""
+    axes = np.eye(2, dtype=int) * np.where(saccade < 0, -1, 1)[:, :, None]
+    steep = abs(saccade[:, 1]) > abs(saccade[:, 0])
+    return np.where(steep[:, None, None], axes[:, ::-1], axes)
 
 
 class CorridorFeatures(BaseFeaturesExtractor):

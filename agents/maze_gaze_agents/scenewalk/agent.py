@@ -10,8 +10,9 @@ import torch
 from maze_gaze_agents.agent import Agent, Observation
 from maze_gaze_agents.belief import Belief
 from maze_gaze_agents.paths import nearest_hop
+from maze_gaze_agents.scenewalk.equations import Maps
 from maze_gaze_agents.scenewalk.grid import Grid
-from maze_gaze_agents.scenewalk.model import Maps, SceneWalk
+from maze_gaze_agents.scenewalk.model import SceneWalk
 from maze_gaze_agents.scenewalk.parameters import Parameters, Switches
 from maze_gaze_env import Field, Fovea, Maze, MazeSet
 from maze_gaze_env.datasets import Humans
@@ -42,7 +43,7 @@ class SceneWalkAgent(Agent):
         self, fovea: Fovea, parameters: Parameters, switches: Switches, log_duration: tuple[float, float]
     ) -> None:
         """`log_duration` is the mean and standard deviation of the log of a fixation's seconds."""
-        self.fovea, self.parameters, self.switches, self.log_duration = (fovea, parameters, switches, log_duration)
+        self.fovea, self.parameters, self.switches, self.log_duration = fovea, parameters, switches, log_duration
         self._map_of: MapOf | None = None
 
     def with_saliency(self, saliency: MapOf | np.ndarray) -> "SceneWalkAgent":
@@ -73,8 +74,8 @@ class SceneWalkAgent(Agent):
             self.saliency = np.stack([self._map_of(maze) for maze in mazes])
 
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
-        field = Field.of(obs["image"])
-        model, gaze = (SceneWalk(field_grid(field), self.parameters, self.switches), field.to_pixels(obs["gaze"]))
+        field = self.field_of(obs)
+        model, gaze = SceneWalk(field_grid(field), self.parameters, self.switches), field.to_pixels(obs["gaze"])
         if not self._map_of:
             self._belief.observe(obs)
             self.saliency = corridor_ahead(self._belief)
@@ -97,9 +98,8 @@ def corridor_ahead(belief: Belief) -> np.ndarray:
     ahead = torch.arange(len(solution))[:, None] - nearest_hop(solution, belief.gaze)
     interest = _ELSEWHERE + (-(((ahead - _LEAD) / _REACH) ** 2) / 2).exp() * (ahead > 0)
     cells = torch.einsum("kn,knyx->nyx", interest, solution).clamp(max=_MOST_ON_EXIT)
-    blur = (
-        (-(((torch.tensor(field.grid)[:, None] - 2 * torch.arange(field.size)) / _BLUR) ** 2) / 2).clamp(min=-30).exp()
-    )
+    offsets = torch.tensor(field.grid)[:, None] - 2 * torch.arange(field.size)  # from each cell to each pixel
+    blur = (-((offsets / _BLUR) ** 2) / 2).clamp(min=-30).exp()
     return (blur @ cells @ blur.T).numpy() + _FLOOR
 
 

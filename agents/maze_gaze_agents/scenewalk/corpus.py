@@ -1,11 +1,11 @@
 """Scanpaths on many scenes, each with the saliency map that it is scored under."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from more_itertools import map_reduce
 
 from maze_gaze_agents.scenewalk.grid import Grid, can_smooth
 from maze_gaze_agents.scenewalk.model import check_fixations
@@ -54,9 +54,7 @@ class Corpus:
         check_fixations(xy, np.concatenate([trial.duration_s for trial in trials]))
         if (outside := 1 - grid.contains(xy).mean()) > _MOST_OUTSIDE:
             raise ValueError(f"{outside:.0%} of the fixations are outside the scene: check the units and the extent")
-        by_stimulus = defaultdict(list)
-        for trial in trials:
-            by_stimulus[trial.stimulus].append(trial)
+        by_stimulus = map_reduce(trials, lambda trial: trial.stimulus)
 
         def evidence(trial: Trial) -> np.ndarray:
             viewers = by_stimulus[trial.stimulus]
@@ -67,13 +65,15 @@ class Corpus:
             raise ValueError(f"there is no saliency map for the stimulus {min(lacking)!r}")
         usable = [t for t in trials if len(t.xy) > 1 and (saliency or can_smooth(grid.to_cells(evidence(t))))]
         if not usable:
-            raise ValueError("no scanpath can be scored: each needs two fixations, and others' fixations on its scene")
-        return cls(
-            grid,
-            usable,
-            lambda t: saliency[t.stimulus] if saliency else grid.density(evidence(t)),
-            len(trials) - len(usable),
-        )
+            raise ValueError(
+                "no scanpath can be scored: each needs two fixations, and others' fixations on its scene. "
+                "With one viewer of each, give --saliency maps or allow --own-fixations"
+            )
+
+        def saliency_of(trial: Trial) -> np.ndarray:
+            return saliency[trial.stimulus] if saliency else grid.density(evidence(trial))
+
+        return cls(grid, usable, saliency_of, skipped=len(trials) - len(usable))
 
     def where(self, keep: Callable[[Trial], bool]) -> "Corpus":
         """Some of the trials, under the same maps."""
@@ -82,17 +82,4 @@ class Corpus:
     @property
     def arguments(self) -> tuple[Sequence[np.ndarray], list[np.ndarray], list[np.ndarray]]:
         """Saliencies, scanpaths and durations, for `SceneWalk.log_likelihoods`."""
-        return (_OnDemand(self.saliency, self.trials), [t.xy for t in self.trials], [t.duration_s for t in self.trials])
-
-    def saliency_alone(self) -> np.ndarray:
-        """log₂ P under the saliency alone, of each trial's fixations after the first, end to end.
-
-        The saliency is mixed with as much of a uniform map as suits it best, so that a stray fixation, which it
-        would call impossible, does not pass for the model's merit.
-        """
-        chances = []
-        for trial in self.trials:
-            scene, (columns, rows) = (np.asarray(self.saliency(trial), float), self.grid.to_cells(trial.xy[1:]).T)
-            chances.append(scene[rows, columns] / scene.sum())
-        p, uniform = np.concatenate(chances), 1 / self.grid.size**2
-        return max((np.log2((1 - zeta) * p + zeta * uniform) for zeta in np.geomspace(1e-6, 1, 25)), key=np.sum)
+        return _OnDemand(self.saliency, self.trials), [t.xy for t in self.trials], [t.duration_s for t in self.trials]

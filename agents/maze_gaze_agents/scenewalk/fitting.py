@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -30,6 +31,10 @@ class Bounded:
     def log_values(self, z: Tensor) -> Tensor:
         return self.low + (self.high - self.low) * z.sigmoid()
 
+    def slope(self, z: Tensor) -> Tensor:
+        """Of each log-parameter in its coordinate."""
+        return (self.high - self.low) * z.sigmoid() * (-z).sigmoid()
+
     def values(self, z: Tensor) -> dict[str, Tensor]:
         return dict(zip(self.names, self.log_values(z).exp().unbind(-1), strict=True))
 
@@ -50,6 +55,16 @@ class Fitted:
     converged: bool
 
 
+class _Point(NamedTuple):
+    """The log posterior at `z`, in nats."""
+
+    z: Tensor
+    value: float
+    gradient: Tensor
+    information: Tensor
+    log2_likelihood: float
+
+
 def fit(
     start: SceneWalk,
     corpus: Corpus,
@@ -67,65 +82,68 @@ def fit(
     free = start.switches.fittable if free is None else free
     for name in [*free, *(bounds or {}), *(priors or {})]:
         check_choice("parameter to fit", name, start.switches.fittable)
+    if not free:
+        raise ValueError("every parameter is fixed, so there is nothing to fit")
     space, evaluations = Bounded(free, bounds), 0
     centers, spreads = torch.tensor([(priors or {}).get(name, (1, math.inf)) for name in free], dtype=torch.float64).T
     if not ((centers > 0) & (spreads > 0)).all():
         raise ValueError("a prior's median and spread must be positive")
 
-    def evaluate(z: Tensor, trials: Corpus) -> tuple[float, Tensor, Tensor, float]:
-        """The log posterior in nats, its gradient, the information, and the log₂ likelihood."""
+    def evaluate(z: Tensor, trials: Corpus) -> _Point:
         nonlocal evaluations
         evaluations += 1
-        # Each scanpath has its own copy of the parameters, so one backward pass gives each one's gradient.
-        own = {name: value.repeat(len(trials.trials)).requires_grad_() for name, value in space.values(z).items()}
-        bits = 0.0
-        for _, batch in start.batches(*trials.arguments, own):
-            batch.sum().backward()
-            bits += batch.sum().item()
-        slope = (space.high - space.low) * z.sigmoid() * (-z).sigmoid()  # of a log-parameter in z
-        scores = (
-            torch.stack([v.detach() * (0 if v.grad is None else v.grad) for v in own.values()], 1) * slope * math.log(2)
-        )
-        surprise = (space.log_values(z) - centers.log()) / spreads
+        bits, gradients = _log_gradients(start, trials, space.values(z))
         if progress:
             progress(len(trials.trials), bits / sum(len(trial.xy) - 1 for trial in trials.trials))
-        value = bits * math.log(2) - surprise.square().sum().item() / 2
-        return (
-            value,
-            scores.sum(0) - surprise / spreads * slope,
-            scores.T @ scores + (slope / spreads).square().diag(),
-            bits,
+        scores, steepness = gradients * space.slope(z), space.slope(z) / spreads
+        surprise = (space.log_values(z) - centers.log()) / spreads
+        return _Point(
+            z,
+            value=bits * math.log(2) - surprise.square().sum().item() / 2,
+            gradient=scores.sum(0) - surprise * steepness,
+            information=scores.T @ scores + steepness.square().diag(),
+            log2_likelihood=bits,
         )
 
     z = space.coordinates(start)
     if len(corpus.trials) > 3 * _PILOT_TRIALS:
-        pilot = [corpus.trials[i] for i in np.random.default_rng(0).permutation(len(corpus.trials))[:_PILOT_TRIALS]]
-        z = _climb(lambda z: evaluate(z, replace(corpus, trials=pilot)), z, max_evaluations // 3, 10 * _TOLERANCE)[0]
-    z, (_, _, information, bits), converged = _climb(lambda z: evaluate(z, corpus), z, max_evaluations, _TOLERANCE)
+        chosen = np.random.default_rng(0).permutation(len(corpus.trials))[:_PILOT_TRIALS]
+        pilot = replace(corpus, trials=[corpus.trials[i] for i in chosen])
+        z = _climb(lambda z: evaluate(z, pilot), z, max_evaluations // 3, 10 * _TOLERANCE)[0].z
+    top, converged = _climb(lambda z: evaluate(z, corpus), z, max_evaluations, _TOLERANCE)
 
-    spread = torch.linalg.inv(information + 1e-6 * torch.eye(len(z))).diag().sqrt()
-    errors = spread * (space.high - space.low) * z.sigmoid() * (-z).sigmoid() * space.log_values(z).exp()
+    spread = torch.linalg.inv(top.information + 1e-6 * torch.eye(len(z))).diag().sqrt()
+    errors = spread * space.slope(top.z) * space.log_values(top.z).exp()
     pinned = {name: e.item() if s < 2 else None for name, e, s in zip(free, errors, spread, strict=True)}
-    return Fitted(space.model(start, z), pinned, bits, evaluations, converged)
+    return Fitted(space.model(start, top.z), pinned, top.log2_likelihood, evaluations, converged)
 
 
-def _climb(
-    evaluate: Callable[[Tensor], tuple[float, Tensor, Tensor, float]], z: Tensor, budget: int, tolerance: float
-) -> tuple[Tensor, tuple[float, Tensor, Tensor, float], bool]:
+def _log_gradients(model: SceneWalk, corpus: Corpus, values: Mapping[str, Tensor]) -> tuple[float, Tensor]:
+    """The log₂ likelihood, and (scanpaths, parameters): each one's gradient, in nats, in each parameter's log."""
+    # Each scanpath has its own copy of the parameters, so one backward pass gives each one's gradient.
+    own = {name: value.repeat(len(corpus.trials)).requires_grad_() for name, value in values.items()}
+    bits = 0.0
+    for _, batch in model.batches(*corpus.arguments, own):
+        batch.sum().backward()
+        bits += batch.sum().item()
+    gradients = [value.detach() * (0 if value.grad is None else value.grad) for value in own.values()]
+    return bits, math.log(2) * torch.stack(gradients, 1)
+
+
+def _climb(evaluate: Callable[[Tensor], _Point], z: Tensor, budget: int, tolerance: float) -> tuple[_Point, bool]:
     """Damped Fisher scoring. A pass over the data is all the cost, and each pass also gives the curvature."""
     best, damping, stretch = evaluate(z), 1.0, 1.0
     for _ in range(budget):
-        value, gradient, information, _bits = best
-        step = stretch * torch.linalg.solve(information + damping * torch.eye(len(z)), gradient)
-        if gradient @ step / 2 < tolerance:
-            return z, best, True
+        step = stretch * torch.linalg.solve(best.information + damping * torch.eye(len(z)), best.gradient)
+        if best.gradient @ step / 2 < tolerance:
+            return best, True
         step *= min(1, _LONGEST_STEP / step.abs().max().item())
-        trial = evaluate(z + step)
+        tried = evaluate(best.z + step)
         # The slope left at the step's end says whether the information misjudges the curvature.
-        left = (trial[1] @ step / (gradient @ step)).item()
-        if trial[0] > value:
-            z, best, damping = z + step, trial, max(damping / 3, 0.3)
+        left = (tried.gradient @ step / (best.gradient @ step)).item()
+        if tried.value > best.value:
+            best, damping = tried, max(damping / 3, 0.3)
             stretch = float(np.clip(stretch / max(1 - left, 0.5), 0.5, 4))
         else:
             damping, stretch = damping * 10, stretch / 2
-    return z, best, False
+    return best, False

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from maze_gaze_env.checks import check_integer, check_number
 
 _SAFE_EXPONENT = 100.0
+_LEAST_EXPONENT = -700.0  # below this, exp is 0 or as good as, and slow
 
 
 @dataclass(frozen=True)
@@ -44,21 +46,35 @@ class Grid:
 
     def density(self, degrees: ArrayLike) -> np.ndarray:
         """The empirical density of fixations (n, 2): a Gaussian KDE of their cells, by Scott's rule."""
-        points = self.to_cells(degrees) - self.size / 2
-        if not can_smooth(points):
+        cells = self.to_cells(degrees)
+        if not can_smooth(cells):
             raise ValueError("a density needs at least three fixations that are not on one line")
-        (a, b), (_, c) = np.linalg.inv(np.cov(points.T) * len(points) ** (-1 / 3))
-        axis, (x, y) = np.arange(self.size) - self.size / 2, points.T[:, :, None]
-        if abs(b) * self.size**2 / 4 < _SAFE_EXPONENT:
-            # Expanding the cross term leaves one matrix product: a hundred times quicker, and as exact.
-            across = np.exp(-a / 2 * (axis - x) ** 2 + b * y * (axis - x / 2))
-            down = np.exp(-c / 2 * (axis - y) ** 2 + b * x * (axis - y / 2))
-            density = down.T @ across * np.exp(-b * np.outer(axis, axis))
-        else:
-            density = np.zeros((self.size, self.size))
-            for dx, dy in zip(axis - x, (axis - y)[:, :, None], strict=True):
-                density += np.exp(-(a * dx**2 + c * dy**2) / 2 - b * dx * dy)
+        precision = np.linalg.inv(np.cov(cells.T) * len(cells) ** (-1 / 3))
+        places, counts = np.unique(cells @ [1, self.size], return_counts=True)
+        y, x = np.divmod(places, self.size)
+        nearly_upright = abs(precision[0, 1]) * self.size**2 / 4 < _SAFE_EXPONENT
+        density = (self._as_product if nearly_upright else self._as_shifts)(x, y, counts, precision)
         return density / density.sum()
+
+    def _as_product(self, x: np.ndarray, y: np.ndarray, counts: np.ndarray, precision: np.ndarray) -> np.ndarray:
+        """Expanding the Gaussians' cross term leaves one matrix product. A large cross term would overflow."""
+        (a, b), (_, c) = precision
+        axis, x, y = (cells - self.size / 2 for cells in (np.arange(self.size), x[:, None], y[:, None]))
+        across = np.exp(-a / 2 * (axis - x) ** 2 + b * y * (axis - x / 2))
+        down = np.exp(-c / 2 * (axis - y) ** 2 + b * x * (axis - y / 2))
+        return down.T * counts @ across * np.exp(-b * np.outer(axis, axis))
+
+    def _as_shifts(self, x: np.ndarray, y: np.ndarray, counts: np.ndarray, precision: np.ndarray) -> np.ndarray:
+        """Fixations are on whole cells, so each one's Gaussian is a window on a single one of twice the size."""
+        (a, b), (_, c) = precision
+        dy, dx = np.ogrid[-self.size : self.size, -self.size : self.size]
+        exponent = -b * dx * dy - a / 2 * dx**2 - c / 2 * dy**2
+        gaussian = np.exp(exponent, out=np.zeros_like(exponent), where=exponent > _LEAST_EXPONENT)
+        windows = sliding_window_view(gaussian, (self.size, self.size))
+        density = np.zeros((self.size, self.size))
+        for left, top, count in zip((self.size - x).tolist(), (self.size - y).tolist(), counts.tolist(), strict=True):
+            density += windows[top, left] if count == 1 else count * windows[top, left]
+        return density
 
 
 def can_smooth(cells: np.ndarray) -> bool:

@@ -45,9 +45,8 @@ class Curriculum:
         steps = min(self.level, int(host.integers(fewest, recipe.steps, endpoint=True)) or 1)
         if backward:
             most = (CELLS_PER_STEP - (self.level < recipe.steps)) * steps
-            batch = batch.last_cells(
-                torch.randint(most // 2, most + 1, (recipe.batch,), generator=rng, device=rng.device)
-            )
+            cells = torch.randint(most // 2, most + 1, (recipe.batch,), generator=rng, device=rng.device)
+            batch = batch.last_cells(cells)
         return batch, steps
 
     def noise(self, progress: float) -> float:

@@ -46,9 +46,8 @@ def distance_loss(errors: Errors, recipe: Backprop) -> Tensor:
     """Distance, softened within a pixel, with the root of the weights that squared errors have."""
     weights, steps = OBJECTIVES[recipe.objective], len(errors.gaze)
     lateness = (torch.arange(1, steps + 1, device=errors.gaze.device) / steps)[:, None] ** recipe.late_exit
-    loss = (
-        weights.gaze**0.5 * lateness * (errors.from_exit + 1).sqrt() + weights.ball**0.5 * (errors.from_ball + 1).sqrt()
-    )
+    from_exit, from_ball = (errors.from_exit + 1).sqrt(), (errors.from_ball + 1).sqrt()
+    loss = weights.gaze**0.5 * lateness * from_exit + weights.ball**0.5 * from_ball
     if weights.ball and recipe.lost:
         lost = torch.cat([torch.zeros_like(errors.from_ball[:1]), errors.from_ball[:-1]]) > recipe.lost**2
         loss = torch.where(lost, _LOST_WEIGHT * loss, loss)

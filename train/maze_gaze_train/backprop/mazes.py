@@ -1,7 +1,6 @@
 """Fresh training mazes, as tensors on the device that trains."""
 
-from dataclasses import fields
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -39,13 +38,13 @@ class MazeSource:
         self.generator, self.device = MazeGenerator(size), device
         bank = self.generator.bank
         self.longest = int(bank.walk_length.max())
-        self.bank = WalkBank(*(torch.from_numpy(getattr(bank, f.name)).to(device).long() for f in fields(bank)))  # type: ignore[arg-type]
+        tensors: dict[str, Any] = {name: torch.from_numpy(part).to(device).long() for name, part in vars(bank).items()}
+        self.bank = WalkBank(**tensors)
 
     def sample(self, n: int, host: np.random.Generator, rng: torch.Generator) -> Batch:
         if self.device.type != "cpu":
-            return self.compose(
-                torch.randint(2**DRAW_BITS, (n, self.generator.depth), generator=rng, device=self.device)
-            )
+            draws = torch.randint(2**DRAW_BITS, (n, self.generator.depth), generator=rng, device=self.device)
+            return self.compose(draws)
         mazes = self.generator.sample(n, host)
         images, paths, lengths = map(torch.from_numpy, (mazes.images, mazes.paths, mazes.lengths))
         return Batch(images[:, None].float(), paths.float(), lengths)

@@ -41,9 +41,13 @@ class Tied(Untied):
         self.radius, self.places = network.field.center, (network.field.side - 7) // 8
         memory, scalar, vector = [1, 1, 2, 4], _turn([1]), torch.tensor([[0.0, 1], [-1, 0]])
         stacked, kept, h16, h32, h64 = map(_turn, ([1, *memory, 1], memory, [4] * 4, [4] * 8, [4] * 16))
-        layers = {
-            **{"memory.0": (kept, stacked, 3), "memory.2": (kept, kept, 3), "memory.4": (kept, kept, 3)},
-            **{"saccade.0": (h32, stacked, 3), "saccade.2": (h32, h32, 3), "saccade.4": (h64, h32, 3)},
+        layers = {  # how a turn acts on the outputs and on the inputs, and the kernel's size
+            "memory.0": (kept, stacked, 3),
+            "memory.2": (kept, kept, 3),
+            "memory.4": (kept, kept, 3),
+            "saccade.0": (h32, stacked, 3),
+            "saccade.2": (h32, h32, 3),
+            "saccade.4": (h64, h32, 3),
             "saccade.7": (h64, h64, self.places),
         }
         for head in ("gaze", "ball"):
@@ -53,7 +57,10 @@ class Tied(Untied):
             self.parts[_key(f"{name}.weight")] = _Symmetric(outputs, inputs, kernel)
             self.parts[_key(f"{name}.bias")] = _Symmetric(outputs, scalar, 1)
         self.register_buffer("gain", torch.tensor([_INPUT_GAIN, *[1] * 8, _INPUT_GAIN]).view(-1, 1, 1))
-        self._adopt() if trained else self._initialise()
+        if trained:
+            self._adopt()
+        else:
+            self._initialise()
 
     def free(self) -> list[nn.Parameter]:
         return list(self.parts.parameters())
@@ -72,9 +79,8 @@ class Tied(Untied):
         scale, offset = self._affine(name)
         weight: Tensor = self.parts[_key(name)]() * scale + offset
         if name == "saccade.7.weight":
-            return weight + functional.interpolate(
-                self.parts["smooth"](), self.places, mode="bilinear", align_corners=True
-            )
+            smooth = self.parts["smooth"]()
+            return weight + functional.interpolate(smooth, self.places, mode="bilinear", align_corners=True)
         return weight
 
     def _affine(self, name: str) -> tuple[Tensor | float, float]:
@@ -94,10 +100,9 @@ class Tied(Untied):
             weight = part()
             weight *= scales.get(key, 1) * (2 / weight[0].numel()) ** 0.5 / weight.std()
             if key.startswith("memory"):  # start out remembering
+                passed_on = torch.eye(8, 10).roll(int(key == "memory_0_weight"), 1)[:, : weight.shape[1]]
                 weight *= 0.3
-                weight[:, :, 1, 1] += (
-                    0.8 * torch.eye(8, 10).roll(int(key == "memory_0_weight"), 1)[:, : weight.shape[1]]
-                )
+                weight[:, :, 1, 1] += 0.8 * passed_on
             free.copy_(weight.view_as(free))
 
     @torch.no_grad()

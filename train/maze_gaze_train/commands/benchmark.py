@@ -11,9 +11,10 @@ def run(
     fovea: Literal["paper", "released", "none"] | None = None,
     humans: str | None = None,
     out: Path | None = None,
-    mazes: Path | None = None,
+    mazes: str | None = None,
     test_only: bool = False,
     runs: int | None = None,
+    saccades: int | None = None,
     metrics: tuple[str, ...] = (),
     seed: int = 0,
 ) -> int:
@@ -24,15 +25,16 @@ def run(
         fovea: By default, the one that all the agents were trained for.
         humans: li2022, a scanpath file, or a folder of them. Without it, only the task is scored.
         out: A new folder. By default results, then results-2 and so on.
-        mazes: A maze file, in place of the benchmark set or to keep to some of people's mazes.
+        mazes: li2022 for the real stimuli, or a maze file. By default people's mazes, or else the benchmark set.
         test_only: Keep to the test mazes, as happens anyway if an agent was fitted to people.
         runs: Episodes on each maze. By default, about 1,000 in all.
+        saccades: In an episode. By default 11, and more in mazes of over 20 cells a side.
         metrics: More columns: dtw, frechet, multimatch, quadrilateral_area.
         seed: For the noise, the agents and the bootstrap.
     """
     from maze_gaze_agents import agent_names
-    from maze_gaze_env import load_mazes
     from maze_gaze_env.datasets import li2022
+    from maze_gaze_env.mazes import named_mazes
     from maze_gaze_train.benchmarking import benchmark
     from maze_gaze_train.console import console
 
@@ -43,9 +45,10 @@ def run(
         [name for asked in agents for name in (bundled if asked == "all" else [asked])],
         humans=humans,
         fovea=fovea,
-        mazes=load_mazes(mazes) if mazes else None,
+        mazes=named_mazes(mazes) if mazes else None,
         test_only=test_only,
         runs=runs,
+        saccades=saccades,
         metrics=metrics,
         seed=seed,
         progress=True,

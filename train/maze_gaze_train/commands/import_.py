@@ -5,10 +5,11 @@ from pathlib import Path
 
 from tyro.conf import OmitArgPrefixes
 
-from maze_gaze_env.files import refuse_existing
-from maze_gaze_env.scanpaths.storage import refuse_existing_scanpaths, write_scanpaths
+from maze_gaze_env.files import check_output
+from maze_gaze_env.scanpaths.storage import check_scanpaths_output, write_scanpaths
 from maze_gaze_env.trackers import ImportSettings
 from maze_gaze_env.trackers.importing import import_with_quality
+from maze_gaze_env.words import counted
 from maze_gaze_train.commands import parse
 
 
@@ -29,22 +30,20 @@ def run(
         report: Write the quality report.
     """
     page = out.with_suffix(".quality.html")
-    refuse_existing_scanpaths(out)
-    refuse_existing(page)
+    check_scanpaths_output(out)
+    check_output(page)
     scanpaths, quality = import_with_quality(files, manifest, settings)
     reasons = Counter(row["reason"] for row in scanpaths.notes["excluded"])
     if scanpaths.fixations.is_empty():
-        raise ValueError(
-            f"no fixation was found in {reasons.total()} trial(s): is the gaze missing, or in other units?"
-        )
+        trials = counted(reasons.total(), "trial")
+        raise ValueError(f"no fixation was found in {trials}: is the gaze missing, or in other units?")
     write_scanpaths(scanpaths, out)
-    counts = (
-        f"{len(scanpaths.fixations):,} fixations in {len(scanpaths):,} trial(s) by {len(scanpaths.subjects)} subject(s)"
-    )
+    counts = f"{counted(len(scanpaths.fixations), 'fixation')} in {counted(len(scanpaths), 'trial')}"
+    counts += f" by {counted(len(scanpaths.subjects), 'subject')}"
     detector = (scanpaths.detector or {}).get("name", "unknown")
     print(f"Wrote {counts} to {out}. Units: {scanpaths.units}. Detector: {detector}.")
     for reason, count in reasons.items():
-        print(f"Left out, in {count} trial(s): {reason}.")
+        print(f"Left out, in {counted(count, 'trial')}: {reason}.")
     if report:
         from maze_gaze_env.trackers.quality import write_quality_report
 

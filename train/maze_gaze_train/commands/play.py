@@ -41,7 +41,7 @@ def run(
     from maze_gaze_env.display import window
     from maze_gaze_env.fovea import as_fovea
     from maze_gaze_env.mazes.order import trial_order
-    from maze_gaze_env.play import Block, Game
+    from maze_gaze_env.play import Block, Game, Rival
     from maze_gaze_train.console import console
     from maze_gaze_train.rollout import rollout
 
@@ -51,18 +51,14 @@ def run(
     if not block.finished:
         window.open_window()  # fails at once where there is no display
         name = agent or ("sim" if find_spec("torch") and order[0].size == 20 and feedback else "path-follower")
-        rival = load_agent(name, eye)
-        rollout(rival, order[:1], eye)  # any compiling or failing is done before the clock runs
-        Game(
-            block, eye, free, (name, lambda maze: rollout(rival, [maze], eye).gaze[0]), feedback, break_every, seed
-        ).run()
+        looker = load_agent(name, eye)
+        rival = Rival(name, lambda maze: rollout(looker, [maze], eye).gaze[0])
+        rival.scanpath(order[0])  # any compiling or failing is done before the clock runs
+        Game(block, eye, free, rival, feedback, break_every, seed).run()
     if block.path and block.done:
         console.print(f"{len(block.done)} of {len(order)} trials are saved in {block.path}.")
-        console.print(
-            f"Next: maze-gaze benchmark --humans {out} --fovea {fovea}"
-            if block.finished
-            else "The same command resumes."
-        )
+        scoring = f"Next: maze-gaze benchmark --humans {out} --fovea {fovea}"
+        console.print(scoring if block.finished else "The same command resumes.")
 
 
 def main(argv: list[str]) -> None:

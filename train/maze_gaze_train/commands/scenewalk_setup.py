@@ -1,21 +1,32 @@
 """The flags that the `scenewalk` commands share, and the corpus and models that they describe."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from tyro.conf import OmitArgPrefixes, Positional
 
 from maze_gaze_agents.scenewalk import EXTENDED, Corpus, Grid, Parameters, SceneWalk, Switches
+from maze_gaze_agents.scenewalk.storage import load_fits
 from maze_gaze_env.checks import check_number
-from maze_gaze_env.files import read_document, reading
 from maze_gaze_env.scanpaths import Scanpaths, Trial, read_scanpaths
 from maze_gaze_env.trackers.geometry import Geometry
+from maze_gaze_env.words import counted
 from maze_gaze_train.console import console
 
-VERSION = 1
+SCENE_NOTE = "scene_deg"  # where `simulate` records the scene's least and greatest x and y
+
+
+class Loaded(NamedTuple):
+    corpus: Corpus
+    models: dict[str, SceneWalk]  # by subject
+    origin: str  # of the positions, now that they are in degrees
+
+    @property
+    def y_up(self) -> bool:
+        return self.origin in ("bottom_left", "center")
 
 
 @dataclass(frozen=True)
@@ -46,49 +57,56 @@ class Setup:
     set: Mapping[str, float] = field(default_factory=dict)
     """Parameter values, as in `sigma_attention 4 lambda 1`."""
 
-    def load(self) -> tuple[Corpus, dict[str, SceneWalk], bool]:
-        """The corpus, each subject's model, and whether y runs up."""
+    def load(self) -> Loaded:
         scanpaths = read_scanpaths(self.table, columns=self.columns, time_unit=self.time_unit)
-        trials, grid = self._in_degrees(scanpaths)
+        degrees = self._to_degrees(scanpaths)
+        grid = self._grid(scanpaths, degrees)
         if scanpaths.fixations["duration_s"].has_nulls():
             raise ValueError(f"SceneWalk needs a duration for every fixation, and {self.table} lacks some")
+        trials = [trial._replace(xy=degrees(trial.xy)) for trial in scanpaths]
         corpus = Corpus.of(trials, grid, _maps(self.saliency, trials) if self.saliency else None, self.own_fixations)
-        as_given = self.pixels_per_degree is not None or scanpaths.units == "deg"  # a screen's geometry turns y down
-        y_up = as_given and scanpaths.origin in ("bottom_left", "center")
         if corpus.skipped:
-            console.print(f"Left out {corpus.skipped} scanpath(s) with one fixation, or with no others on their scene.")
-        return (
-            corpus,
-            {subject: self._model(grid, subject) for subject in scanpaths.subjects},
-            y_up,
-        )
+            reason = "one fixation, or too few others on the scene to make a density"
+            console.print(f"Left out {counted(corpus.skipped, 'scanpath')} with {reason}.")
+        # A screen's geometry measures from its centre with y down, which is none of the named origins.
+        only_scaled = self.pixels_per_degree is not None or scanpaths.units in ("deg", "maze_px")
+        return Loaded(corpus, self._models(grid, scanpaths.subjects), scanpaths.origin if only_scaled else "unknown")
 
-    def _in_degrees(self, scanpaths: Scanpaths) -> tuple[list[Trial], Grid]:
-        geometry, screen = Geometry(scanpaths.units, scanpaths.origin, scanpaths.screen), scanpaths.screen
+    def _to_degrees(self, scanpaths: Scanpaths) -> Callable[[np.ndarray], np.ndarray]:
+        scale, geometry = self.pixels_per_degree, Geometry(scanpaths.units, scanpaths.origin, scanpaths.screen)
+        if scale is None:
+            if not geometry.knows_degrees:
+                raise ValueError(f"{self.table} does not say its units: give --pixels-per-degree (1 for degrees)")
+            return geometry.to_degrees
+        check_number("pixels_per_degree", scale, 1e-6)
+        if scanpaths.units == "deg" and scale != 1:
+            raise ValueError(f"{self.table} is in degrees already: leave out --pixels-per-degree, and --extent too")
+        return lambda xy: xy / scale
+
+    def _grid(self, scanpaths: Scanpaths, degrees: Callable[[np.ndarray], np.ndarray]) -> Grid:
+        screen = scanpaths.screen
         whole = {"screen_fraction": (1, 1), "screen_px": screen and (screen.width_px, screen.height_px)}
-        if not (extent := self.extent or whole.get(scanpaths.units)):
+        if extent := self.extent or whole.get(scanpaths.units):
+            corners = np.array([(0, 0), extent], float) - np.array(extent) / 2 * (scanpaths.origin == "center")
+            x, y = np.sort(degrees(corners), axis=0).T.tolist()
+        elif SCENE_NOTE in scanpaths.notes:
+            x, y = scanpaths.notes[SCENE_NOTE]
+        else:
             raise ValueError(f"{self.table} does not say how large the scene is: give --extent WIDTH HEIGHT")
-        if self.pixels_per_degree is None and not geometry.knows_degrees:
-            raise ValueError(f"{self.table} does not say its units: give --pixels-per-degree (1 for degrees)")
-        if self.pixels_per_degree is not None:
-            check_number("pixels_per_degree", self.pixels_per_degree, 1e-6)
+        return Grid(tuple(x), tuple(y), self.grid)
 
-        def degrees(xy: np.ndarray) -> np.ndarray:
-            return xy / self.pixels_per_degree if self.pixels_per_degree else geometry.to_degrees(xy)
-
-        corners = np.array([(0, 0), extent], float) - np.array(extent) / 2 * (scanpaths.origin == "center")
-        x, y = np.sort(degrees(corners), axis=0).T.tolist()
-        return [trial._replace(xy=degrees(trial.xy)) for trial in scanpaths], Grid(tuple(x), tuple(y), self.grid)
-
-    def _model(self, grid: Grid, subject: str) -> SceneWalk:
-        switches, values = EXTENDED if self.extended else Switches(), {}
+    def _models(self, grid: Grid, subjects: list[str]) -> dict[str, SceneWalk]:
+        """Flags win over the file."""
+        switches, parameters = Switches(), dict.fromkeys(subjects, Parameters())
         if self.model:
-            document = read_document(self.model, "scenewalk", VERSION)
-            with reading(self.model):
-                switches, fits = Switches(**document["switches"]), document["fits"]
-                values = fits[subject if document["per_subject"] else "pooled"]["parameters"]
-        asked = {name: value for name, value in asdict(self.switches).items() if value != getattr(Switches, name)}
-        return SceneWalk(grid, Parameters.from_json({**values, **self.set}), replace(switches, **asked))
+            switches, parameters = load_fits(self.model, subjects)
+        for asked in (EXTENDED if self.extended else Switches(), self.switches):
+            changed = {name: value for name, value in asdict(asked).items() if value != getattr(Switches, name)}
+            switches = replace(switches, **changed)
+        return {
+            subject: SceneWalk(grid, Parameters.from_json({**own.to_json(), **self.set}), switches)
+            for subject, own in parameters.items()
+        }
 
 
 def _maps(folder: Path, trials: list[Trial]) -> dict[str, np.ndarray]:

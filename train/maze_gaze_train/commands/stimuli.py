@@ -1,7 +1,9 @@
 """`maze-gaze stimuli`"""
 
+import math
 from pathlib import Path
 
+from maze_gaze_env.words import counted
 from maze_gaze_train.commands import chosen_mazes, output_folder, parse
 
 
@@ -33,11 +35,11 @@ def run(
     from maze_gaze_env.scanpaths import Screen
     from maze_gaze_env.trackers import export_stimuli
 
-    folder, order = (output_folder(out, "stimuli"), trial_order(chosen_mazes(mazes, count, seed), repeats, seed))
+    folder, order = output_folder(out, "stimuli"), trial_order(chosen_mazes(mazes, count, seed), repeats, seed)
     manifest = export_stimuli(order, Screen(*screen_px, width_cm, distance_cm), folder, degrees)
-    print(
-        f"Wrote {len(manifest.mazes)} images for {len(order)} trials to {folder}. Show them in the order of trials.csv."
-    )
+    angle = 2 * math.degrees(math.atan(manifest.width_px / 2 / manifest.screen.distance_px))
+    print(f"Wrote {counted(len(manifest.mazes), 'image')} for {counted(len(order), 'trial')} to {folder}.")
+    print(f"A maze is {manifest.width_px} px or {angle:.1f} degrees wide. Show them in the order of trials.csv.")
     print(f"Afterwards: maze-gaze import FILE... --manifest {folder} --out fixations.csv")
 
 

@@ -1,9 +1,16 @@
 """`maze-gaze sweep`"""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
+from maze_gaze_env.checks import check_integer
+from maze_gaze_env.files import check_output
+from maze_gaze_env.words import counted
 from maze_gaze_train.commands import parse
+from maze_gaze_train.console import console, progress_bar
+from maze_gaze_train.sweeps.local import run_here
+from maze_gaze_train.sweeps.plan import Plan, Run, read_plan
 
 _LOG_LINES = 4
 
@@ -25,47 +32,41 @@ def run(
         jobs: Runs at a time on this machine. By default, one for each core.
         dry_run: Print the plan and stop.
     """
-    import polars as pl
-
-    from maze_gaze_env.checks import check_integer
-    from maze_gaze_env.files import refuse_existing
-    from maze_gaze_train.console import console, progress_bar
-    from maze_gaze_train.sweeps.executors import run_here, run_on_slurm
-    from maze_gaze_train.sweeps.gather import gather
-    from maze_gaze_train.sweeps.plan import read_plan
-
     check_integer("jobs", 1 if jobs is None else jobs, 1)
     plan = read_plan(file, out or Path("runs", file.stem))
     missing = [run for run in plan.runs if not run.results.exists()]
-    console.print(f"{len(plan.runs)} runs in {plan.folder}, {len(missing)} to do.")
+    console.print(f"{counted(len(plan.runs), 'run')} in {plan.folder}, {len(missing)} to do.")
     if dry_run:
         for run in plan.runs:
             console.print(f"{'done ' if run.results.exists() else 'to do'}  {run.folder.name}  {run.point}")
         return 0
+    if any(run.trains for run in missing) and not find_spec("torch"):
+        raise ModuleNotFoundError(name="torch")
     if not (plan.folder / "logs").is_dir():
-        refuse_existing(plan.folder)
+        check_output(plan.folder)
         (plan.folder / "logs").mkdir(parents=True)
     if missing:
-        with progress_bar() as bar:
-            ending = run_on_slurm(missing, plan) if executor == "slurm" else run_here(missing, jobs)
-            failed = [run for run in bar.track(ending, len(missing), description="sweep") if not run.results.exists()]
-        for run in failed:
-            tail = run.log.read_text(encoding="utf-8").splitlines()[-_LOG_LINES:] if run.log.exists() else []
-            console.print("\n    ".join([f"Failed: {run.point}. The end of {run.log}:", *tail]))
+        _execute(missing, plan, executor, jobs)
     if done := [run for run in plan.runs if run.results.exists()]:
-        style = pl.Config(
-            tbl_rows=-1,
-            tbl_cols=-1,
-            tbl_width_chars=200,
-            float_precision=3,
-            tbl_formatting="NOTHING",
-            tbl_hide_column_data_types=True,
-            tbl_hide_dataframe_shape=True,
-        )
-        with style:
-            console.print(str(gather(done, plan.folder)))
+        from maze_gaze_train.sweeps.gather import as_text, gather
+
+        console.print(as_text(gather(done, plan.folder)))
         console.print(f"Wrote {plan.folder / 'sweep.csv'} and {plan.folder / 'sweep.svg'}")
     return int(len(done) < len(plan.runs))
+
+
+def _execute(runs: list[Run], plan: Plan, executor: str, jobs: int | None) -> None:
+    if executor == "slurm":
+        from maze_gaze_train.sweeps.slurm import run_on_slurm
+
+        ending = run_on_slurm(runs, plan)
+    else:
+        ending = run_here(runs, jobs)
+    with progress_bar() as bar:
+        failed = [run for run in bar.track(ending, len(runs), description="sweep") if not run.results.exists()]
+    for run in failed:
+        tail = run.log.read_text(encoding="utf-8").splitlines()[-_LOG_LINES:] if run.log.exists() else []
+        console.print("\n    ".join([f"Failed: {run.point}. The end of {run.log}:", *tail]))
 
 
 def main(argv: list[str]) -> int:

@@ -27,13 +27,15 @@ def main(argv: list[str]) -> None:
     description = f"{type(default).__doc__} Also takes --recipe, --config and --out: see `maze-gaze train --help`."
     recipe = parse(f"train {first.name}", type(default), rest, default=default, description=description)
 
+    from maze_gaze_agents.storage import CARD
     from maze_gaze_train.console import console
     from maze_gaze_train.runs import train
 
     folder = first.out or Path("runs", f"{recipe.name}-{recipe.fovea}-{recipe.seed}")
+    outcome = f"{folder} already holds this run, finished." if (folder / CARD).exists() else "Trained."
     try:
         train(recipe, folder)
     except KeyboardInterrupt:
-        console.print("The same command resumes from the last checkpoint.")
+        console.print("The same command resumes.")
         raise
-    console.print(f"Trained. Next: maze-gaze benchmark --agents {folder}")
+    console.print(f"{outcome} Next: maze-gaze benchmark --agents {folder}")

@@ -47,7 +47,7 @@ def run(
         return
     try:
         all(window.show(frame, fps) for frame in pictures)
-    except OSError as error:
+    except window.NoDisplay as error:
         raise OSError(f"{error}: write a video instead, with --out watch.gif") from None
     finally:
         window.close()

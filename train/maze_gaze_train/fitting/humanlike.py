@@ -3,7 +3,6 @@
 import copy
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,12 +15,12 @@ from maze_gaze_agents.humanlike.agent import HumanlikeAgent, HumanlikeModel, mom
 from maze_gaze_agents.humanlike.backbones import Landmarks
 from maze_gaze_agents.networks import NETWORKS, GazeNetwork, PaperNetwork
 from maze_gaze_env import Field
-from maze_gaze_env.datasets.humans import Showing
 from maze_gaze_train.fitting import log_duration, people_for
+from maze_gaze_train.fitting.landmarks import landmarks_along
 from maze_gaze_train.recipes import HumanlikeFit
-from maze_gaze_train.rollout import Step, replay
 
 _VALIDATE_EVERY = 100  # iterations
+# The square's eight symmetries, the identity first.
 _TURNS = torch.tensor(
     [[[0, x], [y, 0]] if swap else [[x, 0], [0, y]] for swap in (0, 1) for x in (1, -1) for y in (1, -1)]
 ).float()
@@ -43,7 +42,7 @@ class HumanlikeTrainer:
         self.fixations = [self.field.clip(torch.tensor(s.trial.xy, dtype=torch.float32)) for s in showings]
         self.seconds = [torch.tensor(s.trial.duration_s, dtype=torch.float32) for s in showings]
         self.entrances = torch.tensor(np.array([s.maze.entrance for s in showings]), dtype=torch.float32)
-        self.landmarks = self._landmarks(showings)
+        self.landmarks = landmarks_along(self.model.backbone, showings, recipe.eye, recipe.seed)
         held_out = set(sorted(humans.mazes, key=lambda maze: maze.digest)[: int(recipe.validation * len(humans.mazes))])
         is_held_out = np.array([showing.maze in held_out for showing in showings])
         self.training, self.validation = np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out)
@@ -78,58 +77,26 @@ class HumanlikeTrainer:
         """The negative log-likelihood of places, durations and endings, per fixation; and the places' bits."""
         head, cells = self.model.head, len(self.field.grid) ** 2
         xy, seconds = (pad_sequence([own[i] for i in rows], batch_first=True) for own in (self.fixations, self.seconds))
-        marks = Landmarks(
-            *(
-                pad_sequence(list(part), batch_first=True)
-                for part in zip(*(self.landmarks[i] for i in rows), strict=True)
-            )
-        )
+        parts = zip(*(self.landmarks[i] for i in rows), strict=True)
+        marks = Landmarks(*(pad_sequence(list(part), batch_first=True) for part in parts))
         left = torch.tensor([len(self.fixations[i]) - 1 for i in rows])[:, None] - torch.arange(xy.shape[1])
         durations, real = standardised(seconds, head.log_duration)[..., None], left >= 0
         now = moments(xy, durations, self.entrances[rows], marks, self.field.center).turned(turns)
 
         state, goes_on = head.follow(now)[0][real], left[real] > 0
-        mixture, stop = head.predict(
-            state, durations[real], now.gaze[real], Landmarks(*(x[real] for x in now.landmarks))
-        )
+        mixture, stop = head.predict(state, durations[real], now.gaze[real], now.landmarks.indexed(real))
         places = mixture.log_probability(now.gaze.roll(-1, 1)[real], cells)[goes_on]
         timing = head.duration(state).log_prob(durations[real])[seconds[real] > 0]
         endings = torch.nn.functional.logsigmoid(torch.where(goes_on, -stop, stop))
         loss = -(places.sum() + 0.3 * timing.sum() + endings.sum()) / len(state)
         return loss, places.mean().item() / math.log(2) + math.log2(cells)
 
-    def _landmarks(self, showings: list[Showing]) -> list[Landmarks]:
-        """What the backbone makes of each trial, at every fixation."""
-        backbone, shapes = self.model.backbone, list[torch.Size]()
-
-        class Watcher:
-            def reset(self, n: int, seed: int) -> None:
-                backbone.reset(n)
-
-            def act(self, obs: dict[str, np.ndarray]) -> np.ndarray:
-                return obs["gaze"]
-
-        def read(step: Step, _: np.ndarray) -> np.ndarray:
-            marks = backbone(step.obs)
-            shapes[:] = [part.shape[1:] for part in marks]
-            return torch.cat([part.flatten(1) for part in marks], 1).numpy()
-
-        # A replay stops short of the last fixation, so each trial gets one more.
-        again = [np.r_[: len(showing.trial.xy), -1] for showing in showings]
-        longer = [
-            replace(s, trial=s.trial._replace(xy=s.trial.xy[i], duration_s=s.trial.duration_s[i]))
-            for s, i in zip(showings, again, strict=True)
-        ]
-        rows = replay(Watcher(), longer, self.recipe.eye, read, self.recipe.seed)
-        parts = (torch.tensor(own).split([shape.numel() for shape in shapes], 1) for own in rows)
-        return [Landmarks(*(x.reshape(len(x), *shape) for x, shape in zip(own, shapes, strict=True))) for own in parts]
-
     def figures(self) -> dict[str, float]:
         return dict(self.scores)
 
     def state_dict(self) -> dict[str, Any]:
-        parts = {"model": self.model, "best": self.best, "optimizer": self.optimizer}
-        return {name: part.state_dict() for name, part in parts.items()} | {"scores": self.scores}  # type: ignore[attr-defined]
+        models = {"model": self.model.state_dict(), "best": self.best.state_dict()}
+        return models | {"optimizer": self.optimizer.state_dict(), "scores": self.scores}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.model.load_state_dict(state["model"])

@@ -39,14 +39,12 @@ class SceneWalkTrainer:
         self.saliencies = replay(agent, self.showings, recipe.eye, lambda step, _: agent.saliency, recipe.seed)
 
     def step(self, iteration: int, progress: float) -> None:
-        chosen = np.random.default_rng([self.recipe.seed, iteration]).integers(
-            len(self.showings), size=self.recipe.batch
-        )
+        rng = np.random.default_rng([self.recipe.seed, iteration])
+        chosen = rng.integers(len(self.showings), size=self.recipe.batch)
         trials = [self.showings[i].trial for i in chosen]
         scanpaths, durations = [t.xy / PIXELS_PER_DEGREE for t in trials], [t.duration_s for t in trials]
-        batches = self.start.batches(
-            [self.saliencies[i] for i in chosen], scanpaths, durations, self.space.values(self.z)
-        )
+        saliencies = [self.saliencies[i] for i in chosen]
+        batches = self.start.batches(saliencies, scanpaths, durations, self.space.values(self.z))
         count = sum(len(xy) - 1 for xy in scanpaths)
         bits = torch.stack([batch.sum() for _, batch in batches]).sum() / count + 2 * math.log2(self.start.grid.size)
         self.optimizer.zero_grad()

@@ -35,12 +35,11 @@ def matrix_figure(labels: Sequence[str], matrices: Mapping[str, np.ndarray]) -> 
     """Distances between all lookers: the paper's Figure 3."""
     side = float(np.clip(0.3 * len(labels) + 2, 4, 9))
     figure = Figure((side * len(matrices) + 1, side), layout="constrained")
-    for axes, (metric, matrix) in zip(
-        figure.subplots(1, len(matrices), squeeze=False)[0], matrices.items(), strict=True
-    ):
+    panels = figure.subplots(1, len(matrices), squeeze=False)[0]
+    for axes, (metric, matrix) in zip(panels, matrices.items(), strict=True):
         known = matrix[np.isfinite(matrix)]
         # One wild row, such as `random`, would flatten the colours of all the rest.
-        top = min(known.max(), 2 * np.median(known)) or None if len(known) else None
+        top = min(known.max(), 2 * np.median(known)) if known.any() else None
         image = axes.imshow(matrix, cmap="viridis", vmax=top, interpolation="none")
         figure.colorbar(image, shrink=0.7, extend="max", label="px²" if metric == "area" else "px")
         axes.set_title(metric.replace("_", " "))

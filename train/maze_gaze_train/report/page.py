@@ -1,14 +1,15 @@
 """`report.html`, and its figures as files."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
 
+from maze_gaze_env import Maze
 from maze_gaze_env.mazes.storage import maze_to_json
 from maze_gaze_env.pages import render_page, svg
-from maze_gaze_env.scanpaths.tables import write_table
+from maze_gaze_env.scanpaths.table_files import write_table
+from maze_gaze_train.report.distances import distance_matrices
 from maze_gaze_train.report.figures import behaviour_figure, matrix_figure, scanpath_figure
 from maze_gaze_train.results import Results
 
@@ -22,7 +23,7 @@ def write_report(results: Results, folder: Path) -> None:
     subjects = _subjects(results, mazes)
     figures = {}
     if agents:
-        labels, matrices = results.distance_matrices()
+        labels, matrices = distance_matrices(results)
         shown = [*list(subjects.items())[:_FIGURE_SUBJECTS], *list(agents.items())[:_FIGURE_AGENTS]]
         columns = {name: [own[0] if own else None for own in runs[:_FIGURE_MAZES]] for name, runs in shown}
         figures = {
@@ -49,7 +50,7 @@ def write_report(results: Results, folder: Path) -> None:
     (folder / "report.html").write_text(page, encoding="utf-8")
 
 
-def _subjects(results: Results, mazes: list[Any]) -> dict[str, list[list[np.ndarray]]]:
+def _subjects(results: Results, mazes: list[Maze]) -> dict[str, list[list[np.ndarray]]]:
     """Each subject's scanpaths [maze][showing]."""
     if not results.people:
         return {}

@@ -26,9 +26,10 @@ function pairedDifferences() {
       const sign = d.a === first.value && d.b === second.value ? 1 : d.b === first.value && d.a === second.value ? -1 : 0;
       if (!sign) continue;
       const [heading, , digits] = COLUMNS[d.score];
-      const [low, high] = [sign * d.low, sign * d.high].sort((a, b) => a - b).map((v) => v.toFixed(digits));
+      const shown = (v) => v.toFixed(digits).replace(/^-(?=[0.]+$)/, "");
+      const [low, high] = [sign * d.low, sign * d.high].sort((a, b) => a - b).map(shown);
       const row = body.insertRow();
-      for (const text of [heading, (sign * d.mean).toFixed(digits), `${low} to ${high}`]) row.insertCell().append(text);
+      for (const text of [heading, shown(sign * d.mean), `${low} to ${high}`]) row.insertCell().append(text);
     }
   };
   for (const [i, select] of [first, second].entries()) {

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from maze_gaze_agents import Agent
 from maze_gaze_agents.sb3 import MazeGazeVecEnv, baselines
-from maze_gaze_env.settings import MAX_SACCADES
+from maze_gaze_env.field import MAX_SACCADES
 from maze_gaze_train.recipes import Reinforcement
 from maze_gaze_train.rl.coach import Coach
 
@@ -19,9 +19,8 @@ class ReinforcementTrainer:
 
     def __init__(self, recipe: Reinforcement) -> None:
         self.recipe, self.glimpses = recipe, 0
-        self.coach = Coach(
-            MazeGazeVecEnv(recipe.envs, fovea=recipe.eye, size=recipe.size), recipe.miss_penalty, recipe.seed
-        )
+        venv = MazeGazeVecEnv(recipe.envs, fovea=recipe.eye, size=recipe.size)
+        self.coach = Coach(venv, recipe.miss_penalty, recipe.seed)
         options: dict[str, Any] = {"n_steps": MAX_SACCADES, "n_epochs": recipe.epochs, "gae_lambda": 0.5}
         if recipe.name == "sac":
             updates = max(1, recipe.epochs * recipe.envs * MAX_SACCADES // recipe.batch)
@@ -43,9 +42,8 @@ class ReinforcementTrainer:
 
     def step(self, iteration: int, progress: float) -> None:
         if not self._seeded:  # environment i gets seed + i, so runs and resumptions need seeds far apart
-            self.model.set_random_seed(
-                int(np.random.SeedSequence([self.recipe.seed, iteration]).generate_state(1)[0] >> 1)
-            )
+            seed = np.random.SeedSequence([self.recipe.seed, iteration]).generate_state(1)[0]
+            self.model.set_random_seed(int(seed >> 1))
             self._seeded = True
         self.model.lr_schedule = lambda _: self.recipe.learning_rate * min(1, 2 * (1 - progress))
         steps = self.recipe.envs * MAX_SACCADES

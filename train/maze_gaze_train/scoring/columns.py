@@ -48,6 +48,12 @@ COLUMNS = {
     ),
 }
 
+# Why a score against people can be missing.
+NEEDS = {
+    "energy_distance": "Energy distance needs two subjects on one maze",
+    "bits": "Bits need saccades on a test maze, and on another for agents with no priority map",
+}
+
 MARKS = {
     "privileged": ("*", "is told more than the observations"),
     "fitted": ("†", "was fitted to people, on other mazes"),

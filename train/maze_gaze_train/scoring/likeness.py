@@ -1,11 +1,10 @@
 """How near whole scanpaths are to people's."""
 
-import itertools
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 
 import numpy as np
+from more_itertools import map_reduce
 
 from maze_gaze_env.datasets import Humans
 from maze_gaze_env.field import EXIT_RADIUS
@@ -25,10 +24,8 @@ class Likeness:
     def __init__(self, humans: Humans, metrics: Sequence[str], seed: int) -> None:
         self.humans, self.metrics = humans, metrics
         self.bootstrap = Bootstrap(len(humans.mazes), len(humans.subjects), seed)
-        numbers = {item: i for items in (humans.mazes, humans.subjects) for i, item in enumerate(items)}
         self.xy = [showing.trial.xy for showing in humans.showings]
-        self.maze = np.array([numbers[showing.maze] for showing in humans.showings])
-        self.subject = np.array([numbers[showing.trial.subject] for showing in humans.showings])
+        self.subject, self.maze = humans.places
         self.on_maze = [np.flatnonzero(self.maze == m) for m in range(len(humans.mazes))]
 
     def of_model(self, runs: Runs) -> tuple[Scores, dict[str, list[float]]]:
@@ -44,7 +41,7 @@ class Likeness:
         for name in self.metrics:
             values = METRICS[name]([self.xy[i] for i in trials], [run for _, run in pairs])
             table = self.bootstrap.table((self.subject[trials], self.maze[trials]), values)
-            scores[name], by_subject[name] = (self.bootstrap.over_subjects(table), np.divide(*table.sum(2)).tolist())
+            scores[name], by_subject[name] = self.bootstrap.over_subjects(table), np.divide(*table.sum(2)).tolist()
         return scores | self.energy_distance(runs), by_subject
 
     def energy_distance(self, runs: Runs) -> Scores:
@@ -103,36 +100,26 @@ class Likeness:
     @cached_property
     def _distances(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each maze, d between its trials, and which of those pairs are different people."""
-        return [
-            (rms_distances(xy, xy), self.subject[trials, None] != self.subject[trials])
-            for trials in self.on_maze
-            for xy in [[self.xy[i] for i in trials]]
-        ]
+        by_maze = [([self.xy[i] for i in trials], self.subject[trials]) for trials in self.on_maze]
+        return [(rms_distances(xy, xy), subjects[:, None] != subjects) for xy, subjects in by_maze]
 
     @cached_property
     def _between_people(self) -> np.ndarray:
-        pairs = [
-            (trials[i], trials[j], d[i, j])
-            for trials, (d, differ) in zip(self.on_maze, self._distances, strict=True)
-            for i, j in [np.nonzero(differ)]
-        ]
+        pairs = []
+        for trials, (distances, differ) in zip(self.on_maze, self._distances, strict=True):
+            i, j = np.nonzero(differ)
+            pairs.append((trials[i], trials[j], distances[i, j]))
         a, b, d = map(np.concatenate, zip(*pairs, strict=True))
         return self.bootstrap.per_maze(self.bootstrap.table((self.subject[a], self.subject[b], self.maze[a]), d))
 
-    def _pairs(self, keys: Sequence[object], same_subject: bool) -> np.ndarray:
+    def _pairs(self, keys: Sequence[Hashable], same_subject: bool) -> np.ndarray:
         """(2, pairs): trials that share a key. No trial is paired with itself."""
-        groups, rng = defaultdict(list), np.random.default_rng(0)
-        for trial, key in enumerate(keys):
-            groups[key].append(trial)
-        pairs = []
-        for trials in groups.values():
-            found = [
-                (a, b)
-                for a, b in itertools.combinations(trials, 2)
-                if same_subject or self.subject[a] != self.subject[b]
-            ]
-            pairs += [found[i] for i in rng.permutation(len(found))[: _PARTNERS * len(trials) // 2]]
-        return np.array(pairs, int).reshape(-1, 2).T
+        rng, pairs = np.random.default_rng(0), [np.empty((0, 2), int)]
+        for trials in map_reduce(range(len(keys)), keys.__getitem__).values():
+            found = np.array(trials)[np.column_stack(np.triu_indices(len(trials), 1))]
+            found = found[same_subject | (self.subject[found[:, 0]] != self.subject[found[:, 1]])]
+            pairs.append(found[rng.permutation(len(found))[: _PARTNERS * len(trials) // 2]])
+        return np.concatenate(pairs).T
 
     def _measure(self, name: str, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         return METRICS[name]([self.xy[i] for i in a], [self.xy[i] for i in b])

@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from maze_gaze_agents.agent import check_agent
 from maze_gaze_agents.registry import NoSuchAgent, foveas_of, is_factory, load_agent
 from maze_gaze_env.fovea import FOVEAS, Fovea, FoveaLike, as_fovea
 
@@ -19,17 +20,18 @@ def line_up(given: Mapping[str, Any], asked: FoveaLike) -> Lineup:
     """`given` holds agents, and names for `load_agent`. A name that leads nowhere is refused."""
     agents, failures, waiting = {}, {}, {}
     for key, agent in given.items():
-        if not isinstance(agent, str | os.PathLike):
-            agents[key] = agent
-        elif is_factory(agent):  # it says its fovea only once made
-            try:
-                agents[key] = load_agent(agent)
-            except NoSuchAgent:
-                raise
-            except Exception as error:
-                failures[key] = error
-        else:
+        named = isinstance(agent, str | os.PathLike)
+        if named and not is_factory(agent):  # a factory says its fovea only once it has been called
             waiting[key] = agent
+            continue
+        try:
+            made = load_agent(agent) if named else agent
+            check_agent(made)
+            agents[key] = made
+        except NoSuchAgent:
+            raise
+        except Exception as error:
+            failures[key] = error
     choices = {key: foveas for key, name in waiting.items() if (foveas := foveas_of(name))}
     choices |= {key: [as_fovea(agent.fovea)] for key, agent in agents.items() if getattr(agent, "fovea", None)}
     fovea = _shared(choices) if asked is None else as_fovea(asked)

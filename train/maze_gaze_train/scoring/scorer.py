@@ -4,6 +4,7 @@ from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
+from more_itertools import chunked
 
 from maze_gaze_agents.registry import load_agent
 from maze_gaze_env import Fovea, MazeSet
@@ -20,6 +21,8 @@ from maze_gaze_train.scoring.resampled import resampled_saccades
 
 
 class Scorer:
+    """`people` are the trials to score against. What a reference must fit, it fits on the rest of `everyone`."""
+
     def __init__(
         self,
         mazes: MazeSet,
@@ -27,20 +30,21 @@ class Scorer:
         people: Humans | None,
         fovea: Fovea,
         runs: int,
+        saccades: int,
         metrics: list[str],
         seed: int,
     ) -> None:
-        self.mazes, self.fovea, self.runs, self.seed = mazes, fovea, runs, seed
-        self.each = [maze for maze in mazes for _ in range(runs)]
+        self.mazes, self.fovea, self.runs, self.saccades, self.seed = mazes, fovea, runs, saccades, seed
+        self.each = mazes[np.arange(len(mazes)).repeat(runs)]
         self.likeness = Likeness(people, list(dict.fromkeys(metrics)), seed) if people else None
         self.bits = Bits(everyone, people, fovea, seed) if everyone and people else None
         self.bootstrap = self.likeness.bootstrap if self.likeness else Bootstrap(len(mazes), 0, seed)
 
     def agent_row(self, agent: Any) -> Row:
-        episodes = rollout(agent, self.mazes[np.arange(len(self.mazes)).repeat(self.runs)], self.fovea, self.seed)
+        episodes = rollout(agent, self.each, self.fovea, self.seed, self.saccades)
         task = episodes.task_scores()
         cleaned = [clean(xy.astype(float), end) for xy, end in zip(episodes.gaze, episodes.exit, strict=True)]
-        runs = [cleaned[i : i + self.runs] for i in range(0, len(cleaned), self.runs)]
+        runs = list(chunked(cleaned, self.runs))
         scores, by_subject = self.likeness.of_model(runs) if self.likeness else ({}, {})
         behaviour = describe(self.each, cleaned, task["success"].astype(bool).tolist())
         row = Row(scores, by_subject=by_subject, behaviour=behaviour, runs=runs)

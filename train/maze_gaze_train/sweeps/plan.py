@@ -4,17 +4,20 @@ import hashlib
 import itertools
 import json
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from maze_gaze_agents.registry import BUILT_IN
-from maze_gaze_env.checks import check_choice, check_integer
+from maze_gaze_agents.registry import BUILT_IN, card_of, foveas_of
+from maze_gaze_env.checks import check_choice, check_integer, check_number
 from maze_gaze_env.datasets import load_humans
-from maze_gaze_train.recipes import RECIPES, Recipe, recipe_for
+from maze_gaze_train.benchmarking import check_options
+from maze_gaze_train.recipes import RECIPES, Fit, Recipe, recipe_for
 from maze_gaze_train.toml_settings import read_toml, updated
 
 MAX_RUNS = 10_000
+_SETTINGS = sorted({"recipe", *(field.name for recipe in RECIPES.values() for field in fields(recipe))} - {"name"})
+_WITHOUT_TRAINING = ("fovea", "tau", "noise", "size", "seed")  # all that matters to an agent with nothing to learn
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,11 @@ class Scoring:
     humans: str | None = None
     runs: int | None = None
     test_only: bool = False
-    metrics: tuple[Literal["dtw", "frechet", "multimatch", "quadrilateral_area"], ...] = ()
+    saccades: int | None = None
+    metrics: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        check_options(self.runs, self.saccades, self.metrics)
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,11 @@ class Slurm:
     memory_gb: float | None = None
     at_once: int = 64
 
+    def __post_init__(self) -> None:
+        for name, least in {"minutes": 1, "gpus": 0, "cpus": 1, "at_once": 1}.items():
+            check_integer(f"[slurm] {name}", getattr(self, name), least)
+        check_number("[slurm] memory_gb", self.memory_gb or 0, 0)
+
 
 @dataclass(frozen=True)
 class Run:
@@ -47,15 +59,11 @@ class Run:
     recipe: Recipe
     scoring: Scoring
     folder: Path
+    results: Path  # named for how it was scored and against whom, so that scoring otherwise needs no new training
 
     @property
     def trains(self) -> bool:
         return self.recipe.name in RECIPES
-
-    @property
-    def results(self) -> Path:
-        """Named for how it was scored, so that scoring otherwise needs no new training."""
-        return self.folder / f"scores-{_fingerprint(vars(self.scoring))}.json"
 
     @property
     def log(self) -> Path:
@@ -66,7 +74,7 @@ class Run:
 class Plan:
     runs: list[Run]
     folder: Path
-    slurm: Slurm = field(default_factory=Slurm)
+    slurm: Slurm
 
 
 def read_plan(path: Path, folder: Path) -> Plan:
@@ -76,38 +84,74 @@ def read_plan(path: Path, folder: Path) -> Plan:
         check_choice("table", name, ["grid", "train", "benchmark", "slurm"])
         if not isinstance(table, dict):
             raise ValueError(f"{name} must be a table, as in [{name}]")
-    grid = {key.replace("-", "_"): v if isinstance(v, list) else [v] for key, v in tables.get("grid", {}).items()}
+    grid, shared = ({k.replace("-", "_"): v for k, v in tables.get(name, {}).items()} for name in ("grid", "train"))
     if "agent" not in grid:
         raise ValueError(f'{path} needs a [grid] with agents, as in agent = ["sim"]')
-    check_integer("the number of runs", math.prod(map(len, grid.values())), 1, MAX_RUNS)
+    for key in (*grid, *shared):
+        check_choice("setting", key, ["agent", *_SETTINGS])
+
+    points = _points(grid, shared)
     scoring = updated(Scoring(), tables.get("benchmark", {}), "[benchmark] key")
-    if scoring.humans:
-        load_humans(scoring.humans)
-    points = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
-    recipes = [_recipe(tables.get("train", {}) | point) for point in points]
-    if any(hasattr(recipe, "humans") for recipe in recipes):
+    if any(isinstance(recipe, Fit) for recipe in points):
         scoring = replace(scoring, test_only=True)  # so that fitted and unfitted agents share their mazes
-    runs = {
-        (name := _name(recipe)): Run(point, recipe, scoring, folder.resolve() / name)
-        for point, recipe in zip(points, recipes, strict=True)
-    }
-    return Plan(list(runs.values()), folder, updated(Slurm(), tables.get("slurm", {}), "[slurm] key"))
+    scored = {name: value for name, value in vars(scoring).items() if name != "saccades" or value}
+    results = f"scores-{_fingerprint(scored | _people(scoring, list(points)))}.json"
+    # One recipe stands for all that read the same data.
+    inputs = {source: r.inputs() for source, r in {getattr(r, "humans", None): r for r in points}.items()}
+    runs = []
+    for recipe, point in points.items():
+        home = folder.resolve() / _name(recipe, inputs[getattr(recipe, "humans", None)])
+        runs.append(Run(point, recipe, scoring, home, home / results))
+    runs = list({run.folder: run for run in runs}.values())
+    return Plan(runs, folder, updated(Slurm(), tables.get("slurm", {}), "[slurm] key"))
 
 
-def _recipe(settings: dict[str, Any]) -> Recipe:
-    name = settings.pop("agent")
-    check_choice("agent", name, [*RECIPES, *BUILT_IN])
-    if name in RECIPES:
-        return recipe_for(name, **settings)
-    # Nothing is trained, so only the fovea and the seed matter.
-    return Recipe(name).updated({key: settings[key] for key in ("fovea", "tau", "noise", "seed") if key in settings})
+def _points(grid: dict[str, Any], shared: dict[str, Any]) -> dict[Recipe, dict[str, Any]]:
+    """Each distinct run, and its place on the grid: None along a setting that makes no difference to it."""
+    axes = [values if isinstance(values, list) else [values] for values in grid.values()]
+    check_integer("the number of runs", math.prod(map(len, axes)), 1, MAX_RUNS)
+    points: dict[Recipe, dict[str, Any]] = {}
+    for values in itertools.product(*axes):
+        point = dict(zip(grid, values, strict=True))
+        settings = shared | point
+        name = settings.pop("agent")
+        check_choice("agent", name, [*RECIPES, *BUILT_IN])
+        if name in RECIPES:
+            recipe = recipe_for(name, **settings)
+            if start := getattr(recipe, "init", None):
+                card_of(start)
+        else:
+            recipe = _untrained(name, {key: settings[key] for key in _WITHOUT_TRAINING if key in settings})
+            point = {key: point[key] if key in ("agent", *_WITHOUT_TRAINING) else None for key in point}
+        points.setdefault(recipe, point)
+    return points
 
 
-def _name(recipe: Recipe) -> str:
+def _untrained(name: str, settings: dict[str, Any]) -> Recipe:
+    recipe, suited = Recipe(name).updated(settings), foveas_of(name)
+    if suited and recipe.eye not in suited and not {"fovea", "tau", "noise"} & set(settings):
+        raise ValueError(f'{name} was trained for the {suited[0]} fovea: say which to use, as in fovea = "{suited[0]}"')
+    return recipe
+
+
+def _people(scoring: Scoring, recipes: list[Recipe]) -> dict[str, str]:
+    """The digest of the human data, so that scores are taken again when those change."""
+    if not scoring.humans:
+        return {}
+    humans = load_humans(scoring.humans)
+    size = humans.mazes[0].size
+    for recipe in recipes:
+        fits_any_size = isinstance(recipe, Fit) or getattr(recipe, "network", None) == "tracer"
+        if recipe.size not in (size, Recipe.size) and not fits_any_size:
+            raise ValueError(f"people saw mazes of {size} cells a side, so size = {recipe.size} cannot be scored")
+    return {"people": humans.digest}
+
+
+def _name(recipe: Recipe, inputs: dict[str, str]) -> str:
     """It depends on the settings alone, so a grid can grow, and a changed setting never reuses an old run."""
     plain = type(recipe)(recipe.name).to_json()  # left out, so that a setting added later renames nothing
     settings = {k: v for k, v in recipe.to_json().items() if v != plain[k] and k not in recipe.INCIDENTAL}
-    return f"{recipe.name}-seed{recipe.seed}-{_fingerprint(settings)}"
+    return f"{recipe.name}-seed{recipe.seed}-{_fingerprint(settings | inputs)}"
 
 
 def _fingerprint(settings: dict[str, Any]) -> str:

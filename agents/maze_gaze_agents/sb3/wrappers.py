@@ -1,0 +1,55 @@
+"""The wrappers that a model was trained in, read back from its environment."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import gymnasium as gym
+from stable_baselines3.common import vec_env
+from stable_baselines3.common.monitor import Monitor
+
+Wrapper = Callable[[Any], Any] | vec_env.VecNormalize
+
+# These change nothing that the model sees or does. It transposes images by itself.
+_BYSTANDERS = (
+    Monitor,
+    vec_env.VecMonitor,
+    vec_env.VecCheckNan,
+    vec_env.VecVideoRecorder,
+    vec_env.VecTransposeImage,
+    gym.wrappers.OrderEnforcing,
+    gym.wrappers.PassiveEnvChecker,
+    gym.wrappers.RecordEpisodeStatistics,
+    gym.RewardWrapper,
+)
+
+
+def wrappers_of(venv: vec_env.VecEnv | None) -> list[Wrapper]:
+    """Innermost first."""
+    found: list[Wrapper] = []
+    for layer in _layers(venv):
+        if isinstance(layer, vec_env.VecNormalize):
+            found.append(layer)
+        elif isinstance(layer, vec_env.VecFrameStack):
+            stack = layer.stacked_obs
+            found.append(partial(vec_env.VecFrameStack, n_stack=stack.n_stack, channels_order=_order(stack)))
+        elif not isinstance(layer, _BYSTANDERS):
+            raise ValueError(f"the model was trained in {type(layer).__name__}: pass all its wrappers=[...]")
+    return found[::-1]
+
+
+def _layers(env: Any) -> Iterator[Any]:
+    """Outermost first."""
+    while isinstance(env, vec_env.VecEnvWrapper):
+        yield env
+        env = env.venv
+    env = env.envs[0] if isinstance(env, vec_env.DummyVecEnv) else env
+    while isinstance(env, gym.Wrapper):
+        yield env
+        env = env.env
+
+
+def _order(stack: vec_env.StackedObservations) -> Any:
+    if isinstance(stack.observation_space, gym.spaces.Dict):
+        return {key: _order(part) for key, part in stack.sub_stacked_observations.items()}
+    return "first" if stack.channels_first else "last"

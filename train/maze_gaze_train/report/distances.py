@@ -1,0 +1,28 @@
+"""The paper's two metrics between all subjects and agents."""
+
+import itertools
+
+import numpy as np
+
+from maze_gaze_env.scanpaths.metrics import METRICS
+from maze_gaze_train.results import Results, Row
+
+_PAPER_METRICS = ("nearest_neighbor", "area")
+_MAZES = 50  # on which two agents are compared
+
+
+def distance_matrices(results: Results) -> tuple[list[str], dict[str, np.ndarray]]:
+    """Labels, and a matrix for each metric. NaN where there is no pair."""
+    subjects = results.people.subjects if results.people else []
+    agents = {name: row for name, row in results.agents.items() if row.runs}
+    first, matrices = len(subjects), {}
+    for metric in _PAPER_METRICS:
+        matrix = matrices[metric] = np.full((first + len(agents),) * 2, np.nan)
+        if between := results.references.get("other people", Row()).by_subject.get(metric):
+            matrix[:first, :first] = np.array(between, float)
+        for i, row in enumerate(agents.values(), first):
+            matrix[i, :first] = matrix[:first, i] = row.by_subject.get(metric, [])
+        for (i, a), (j, b) in itertools.combinations_with_replacement(enumerate(agents.values(), first), 2):
+            distances = METRICS[metric]([runs[0] for runs in a.runs[:_MAZES]], [runs[1] for runs in b.runs[:_MAZES]])
+            matrix[i, j] = matrix[j, i] = distances.mean()
+    return [*subjects, *agents], matrices

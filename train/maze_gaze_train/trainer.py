@@ -1,0 +1,29 @@
+"""What a method of training offers to `runs.train`."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+import torch
+
+
+class Trainer(Protocol):
+    """One method of training. Its randomness depends on the seed and the iteration alone."""
+
+    glimpses: int  # environment steps, or their like, used so far
+
+    def step(self, iteration: int, progress: float) -> None:
+        """One update, `progress` (0 to 1) of the way through the budget."""
+
+    def figures(self) -> dict[str, float]:
+        """Running figures for the progress bar and the curves."""
+
+    def state_dict(self) -> dict[str, Any]:
+        """Tensors and plain Python values, from which training goes on exactly."""
+
+    def load_state_dict(self, state: dict[str, Any]) -> None: ...
+
+    def agent(self) -> Any:
+        """The agent as it stands."""
+
+    def export(self) -> tuple[dict[str, Any], Mapping[str, torch.Tensor]]:
+        """The agent's card and weights."""
