@@ -1,7 +1,7 @@
-"""The fovea on a task that is not a maze: find the ring among crosses, and say what colour it is.
+"""The fovea on a task that is not a maze: find the framed dot among plain ones, and say what colour it is.
 
-Shapes show only near the gaze. The loss asks for the colour alone, and never says where to look: the network
-learns to move its eye because gradients pass through the fovea.
+The frame shows dimly from afar, but a dot's colour shows only near the gaze. The loss asks for the colour alone, and
+never says where to look: the network learns to move its eye because gradients pass through the fovea.
 """
 
 import sys
@@ -13,51 +13,46 @@ from torch.nn import functional
 from maze_gaze_agents import FoveaLayer
 from maze_gaze_env import Fovea
 
-HEIGHT, WIDTH, ITEMS, GLIMPSES = 18, 24, 5, 3
-RING = torch.tensor([[1.0, 1, 1], [1, 0, 1], [1, 1, 1]])
-CROSS = torch.tensor([[0.0, 1, 0], [1, 1, 1], [0, 1, 0]])
-PIXELS = torch.cartesian_prod(torch.arange(HEIGHT), torch.arange(WIDTH)).flip(1).float()
+ROWS, COLUMNS, TILE, DOTS, GLIMPSES = 4, 6, 5, 6, 3
+DOT = functional.pad(torch.ones(1, 1), [2] * 4)
+FRAME = functional.pad(torch.zeros(3, 3), [1] * 4, value=1)
+TILE_CENTERS = TILE * torch.cartesian_prod(torch.arange(ROWS), torch.arange(COLUMNS)).flip(1) + (TILE - 1) / 2
 
 
 def scenes(n):
-    """RGB images (n, 3, HEIGHT, WIDTH), and each ring's colour. Item 0 is the ring."""
-    slots = torch.rand(n, (HEIGHT // 3) * (WIDTH // 3)).argsort(1)[:, :ITEMS]
-    colours = torch.randint(3, (n, ITEMS))
-    grid = torch.zeros(n, 3, 2, (HEIGHT // 3) * (WIDTH // 3))
-    grid[torch.arange(n)[:, None], colours, torch.arange(ITEMS).clamp(max=1), slots] = 1
-    shapes = torch.stack([RING, CROSS])[:, None]
-    images = functional.conv_transpose2d(grid.view(3 * n, 2, HEIGHT // 3, WIDTH // 3), shapes, stride=3)
-    return images.view(n, 3, HEIGHT, WIDTH), colours[:, 0]
+    """RGB images (n, 3, 20, 30), and the colour of each one's framed dot."""
+    tiles = torch.rand(n, ROWS * COLUMNS).argsort(1)[:, :DOTS]
+    colours, each = torch.randint(3, (n, DOTS)), torch.arange(n)
+    dots, frames = torch.zeros(2, n, 3, ROWS, COLUMNS)
+    dots.flatten(2)[each[:, None], colours, tiles] = 1
+    frames.flatten(2)[each, :, tiles[:, 0]] = 1
+    return torch.kron(dots, DOT) + torch.kron(frames, FRAME), colours[:, 0]
 
 
 class Searcher(nn.Module):
     def __init__(self):
         super().__init__()
-        self.fovea = FoveaLayer(Fovea(tau=5, noise=0.3))
-        self.see = nn.Sequential(nn.Conv2d(4, 16, 3, stride=3), nn.ReLU())
-        self.remember = nn.Sequential(nn.Conv2d(32, 16, 1), nn.ReLU(), nn.Conv2d(16, 16, 1))
-        self.read = nn.Conv2d(16, 4, 1)  # for each place: how worth a look it is, and its vote on the colour
+        self.fovea = FoveaLayer(Fovea(tau=5, noise=0.25))
+        # For each tile: how worth a look it is, and its votes on the colour.
+        self.read = nn.Conv2d(3, 4, TILE, stride=TILE)
 
-    def forward(self, images, move=True):
-        gaze, memory = PIXELS.mean(0).expand(len(images), 2), 0
-        places = functional.avg_pool2d(PIXELS.T.reshape(2, HEIGHT, WIDTH), 3).flatten(1).T
+    def forward(self, images, move):
+        gaze, evidence = TILE_CENTERS.mean(0).expand(len(images), 2), 0
         for _ in range(GLIMPSES):
-            acuity = self.fovea.mask(gaze, HEIGHT, WIDTH).detach()
-            features = self.see(torch.cat([self.fovea(images, gaze), acuity], 1))
-            memory = memory + self.remember(torch.cat([features, memory + 0 * features], 1))
-            worth, votes = self.read(memory).flatten(2).split([1, 3], 1)
+            evidence = evidence + self.read(self.fovea(images, gaze)).flatten(2)
+            attention = evidence[:, 0].softmax(1)
             if move:
-                gaze = (4 * worth[:, 0]).softmax(1) @ places
-        return votes.logsumexp(2)
+                gaze = attention @ TILE_CENTERS
+        return torch.einsum("nt,nct->nc", attention, evidence[:, 1:])
 
 
 def accuracy_after(iterations, move):
     torch.manual_seed(0)
     network = Searcher()
-    optimizer = torch.optim.Adam(network.parameters(), 0.01)
+    optimizer = torch.optim.Adam(network.parameters())
     for i in range(iterations):
         images, colours = scenes(128)
-        optimizer.param_groups[0]["lr"] = 0.01 * (1 - i / iterations)
+        optimizer.param_groups[0]["lr"] = 0.05 * (1 - i / iterations)
         optimizer.zero_grad()
         functional.cross_entropy(network(images, move), colours).backward()
         optimizer.step()
@@ -65,6 +60,6 @@ def accuracy_after(iterations, move):
     return (network(images, move).argmax(1) == colours).float().mean()
 
 
-iterations = int(sys.argv[1]) if len(sys.argv) > 1 else 1500
+iterations = int(sys.argv[1]) if len(sys.argv) > 1 else 600
 print(f"with a moving eye: {accuracy_after(iterations, move=True):.1%} correct")
 print(f"with a fixed eye:  {accuracy_after(iterations, move=False):.1%} correct")

@@ -73,6 +73,7 @@ def test_a_workbook():
         ("x;y\n1,5;2.5\n", "other numbers have decimal commas"),
         ("index,x,y\n1,2,3\n1,4,5\n", "line 3: index '1' is repeated"),
         (CLEAN.replace("B,2", "ZOË,2"), "line 4: subject 'ZOË' is spelled another way"),
+        ("subject,x,y\nA,1,2\nA,3,4\nTotal,4,6\n", "line 4: subject 'Total' looks like a summary"),
         ("x,y\n", "no rows"),
         ("", "no column"),
     ],

@@ -10,6 +10,7 @@ import polars as pl
 
 _MISSING = ["", ".", "na", "n/a", "#n/a", "nan", "null", "none"]
 FORMULA = r"'*[=+\-@\t\r]"  # a spreadsheet runs a cell that starts so, unless an apostrophe comes first
+_SUMMARY = r"^(grand )?(totals?|sum|mean|average):?$"
 _GROUPED = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$"
 
 Names = Mapping[str, Sequence[str]]  # for each role that a column can play, the headers it may have
@@ -31,10 +32,12 @@ class Table:
         return self.cells[role].str.replace(f"^'({FORMULA})", "$1")
 
     def tidied(self, *roles: str) -> "Table":
-        """With labels that a spreadsheet took for numbers put back. Two spellings of one label are refused."""
+        """With labels that a spreadsheet took for numbers put back. Totals and respelled labels are refused."""
         cells = self.cells.with_columns(pl.col(r).str.replace(r"^(\d+)[.,]0+$", "$1") for r in roles if r in self)
         for labels in cells.select(role for role in roles if role in self):
             spellings = labels.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
+            last_alone = labels.is_unique() & (cells["line"] == cells["line"][-1])
+            self.refuse(labels.name, last_alone & spellings.str.contains(_SUMMARY), "looks like a summary: remove it")
             respelled = labels.is_first_distinct() & ~spellings.is_first_distinct()
             self.refuse(labels.name, respelled, "is spelled another way above: make them alike, or unlike")
         return replace(self, cells=cells)
