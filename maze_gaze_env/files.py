@@ -14,12 +14,16 @@ PathLike = str | os.PathLike[str]
 _SCRATCH = ".partial-"  # a killed process may leave one behind
 
 
+class OtherFormat(ValueError):
+    """A sound JSON file, but not of the kind wanted."""
+
+
 def check_output(path: PathLike) -> None:
     """Raise if `path` cannot be written, or if writing would replace something. An empty folder is nothing."""
     path = Path(path)
     if path.is_file() or (path.is_dir() and any(not item.name.startswith(_SCRATCH) for item in path.iterdir())):
         raise FileExistsError(f"{path} already exists: choose another name, or remove it first")
-    nearest = next(folder for folder in path.resolve().parents if folder.exists())
+    nearest = next(folder for folder in [path.resolve(), *path.resolve().parents] if folder.exists())
     try:
         tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=nearest).cleanup()
     except OSError as error:
@@ -33,7 +37,7 @@ def atomic(path: PathLike, *, overwrite: bool = False) -> Iterator[Path]:
         check_output(path)
     path = Path(path).resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=_SCRATCH, dir=path.parent))
+    scratch = Path(tempfile.mkdtemp(prefix=_SCRATCH, dir=path if path.is_dir() else path.parent))
     try:
         draft = scratch / path.name
         yield draft
@@ -68,7 +72,7 @@ def read_document(path: PathLike, kind: str, version: int) -> dict[str, Any]:
     except ValueError as error:
         raise ValueError(f"{path} is not valid JSON: {error}") from None
     if not isinstance(document, dict) or document.pop("format", None) != f"maze-gaze/{kind}":
-        raise ValueError(f"{path} is not a maze-gaze {kind} file")
+        raise OtherFormat(f"{path} is not a maze-gaze {kind} file")
     found = document.pop("version", None)
     if found not in range(1, version + 1):
         raise ValueError(f"{path} has format version {found!r}, and this maze-gaze reads up to {version}")

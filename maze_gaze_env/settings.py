@@ -10,6 +10,7 @@ from maze_gaze_env.field import BALL_SPEED, MAX_SACCADES
 from maze_gaze_env.files import PathLike
 from maze_gaze_env.fovea import FOVEAS, Fovea, FoveaLike, as_fovea
 from maze_gaze_env.mazes import Maze, MazeGenerator, MazeSet, named_mazes
+from maze_gaze_env.mazes.walks import TURN_PROBABILITY
 from maze_gaze_env.rewards import OBJECTIVES, REWARDS
 
 
@@ -26,7 +27,7 @@ class Settings:
     relative_actions: bool = False
     size: int = 20
     layers: int | None = None
-    turn_probability: float = 0.4
+    turn_probability: float = TURN_PROBABILITY
     mazes: MazeSet | None = None
 
     def __post_init__(self) -> None:

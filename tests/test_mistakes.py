@@ -1,18 +1,28 @@
 """What newcomers get wrong is named at once, and costs them nothing."""
 
+import os
 import signal
+import subprocess
+import sys
+from contextlib import closing
 from pathlib import Path
 
 import gymnasium as gym
 import pytest
 import torch
+from stable_baselines3 import PPO
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.vec_env import SubprocVecEnv
 
-from maze_gaze_agents import load_agent
-from maze_gaze_env import benchmark_mazes, generate_mazes
+from maze_gaze_agents import from_sb3, load_agent
+from maze_gaze_agents.controls import Center
+from maze_gaze_env import Fovea, benchmark_mazes, generate_mazes
+from maze_gaze_env.datasets import is_test_maze, load_humans
 from maze_gaze_env.scanpaths import write_scanpaths
 from maze_gaze_train import benchmark, recipe_for, train
 from maze_gaze_train.backprop.trainer import BackpropTrainer
 from maze_gaze_train.cli import main
+from maze_gaze_train.rollout import replay
 
 
 @pytest.mark.parametrize("name", ["random", "sim", "ideal-observer", "humanlike", "scenewalk", "ppo"])
@@ -94,6 +104,40 @@ def test_large_mazes_get_enough_saccades():
 def test_a_missing_score_is_explained(simulated_people):
     results = benchmark(["random"], humans=simulated_people.filter(subject="P0"), runs=2, references=False)
     assert "Energy distance needs two subjects on one maze" in results.footnotes
+
+
+def test_test_mazes_without_people():
+    results = benchmark(["center"], test_only=True, runs=2)
+    assert list(results.mazes) == list(filter(is_test_maze, benchmark_mazes()))
+
+
+def test_one_missing_duration_costs_no_other_trial_its_own(simulated_people):
+    class Timer(Center):
+        def act(self, obs, duration=None):
+            self.duration = duration
+            return super().act(obs)
+
+    timer, showings = Timer(), load_humans(simulated_people).showings[:2]
+    showings[0].trial.duration_s[0] = float("nan")
+    gappy, whole = replay(timer, showings, Fovea(), lambda *_: timer.duration)
+    assert whole.tolist() == showings[1].trial.duration_s[:-1].tolist() and 0.1 < gappy[0] < 0.5
+
+
+def test_a_wrapper_in_another_process_is_not_overlooked():
+    def trained_in(wrapper):
+        venv = make_vec_env("maze_gaze_env:MazeGaze-v0", wrapper_class=wrapper, vec_env_cls=SubprocVecEnv)
+        with closing(venv):
+            return from_sb3(PPO("MlpPolicy" if wrapper else "MultiInputPolicy", venv))
+
+    assert trained_in(None).wrappers == []
+    with pytest.raises(ValueError, match="trained in FlattenObservation"):
+        trained_in(gym.wrappers.FlattenObservation)
+
+
+def test_output_that_cannot_show_an_arrow():
+    command = [sys.executable, "-m", "maze_gaze_train", "benchmark", "--agents", "random", "--runs", "2"]
+    subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, check=True)
+    assert Path("results/results.json").exists()
 
 
 def test_maze_sets_go_by_name_everywhere(cli):

@@ -182,4 +182,6 @@ def test_the_commands(cli):
     assert "60 fixations" in cli("scenewalk", "score", "simulated.csv", "--grid", 24)
     cli("scenewalk", "score", "simulated.csv", "--extent", 800, 600, "--pixels-per-degree", 24, fails="degrees already")
     with_model = ["scenewalk", "score", *data, "--model", "scenewalk.json"]
-    assert cli(*with_model) != cli(*with_model, "--extended")
+    assert cli(*with_model) != cli(*with_model, "--extended") != cli(*with_model, "--extended", "--no-center-bias")
+    Path("f.json").write_bytes(Path("scenewalk.json").read_bytes())  # not a companion, though named like one
+    assert "60 fixations" in cli("scenewalk", "score", *data, "--inhibition", "divisive", "--pre-shift")

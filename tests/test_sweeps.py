@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -8,6 +9,7 @@ import polars as pl
 import pytest
 import torch
 
+from maze_gaze_agents.registry import BUNDLE
 from maze_gaze_env.scanpaths import write_scanpaths
 from maze_gaze_train.cli import main
 from maze_gaze_train.sweeps.plan import read_plan
@@ -84,6 +86,14 @@ def test_other_human_data_mean_new_fits_and_new_scores(simulated_people):
     (sim, fit), (later_sim, later_fit) = runs
     assert sim.folder == later_sim.folder and sim.results != later_sim.results
     assert fit.folder != later_fit.folder
+
+
+def test_other_starting_weights_mean_another_run():
+    shutil.copytree(BUNDLE / "tracer/paper", "base")
+    Path("s.toml").write_text(SWEEP.replace("probe = 0", 'init = "base"'))
+    before = read_plan(Path("s.toml"), Path("runs")).runs[0]
+    shutil.copytree(BUNDLE / "tracer/released", "base", dirs_exist_ok=True)
+    assert read_plan(Path("s.toml"), Path("runs")).runs[0].folder != before.folder
 
 
 def test_slurm_never_falls_back_to_this_machine(cli, monkeypatch):

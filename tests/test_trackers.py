@@ -113,6 +113,12 @@ def test_messages_name_and_split_trials():
     assert b.onset_s[0] < 0.03
 
 
+@pytest.mark.parametrize("message", ["TRIAL_VAR image {}", "IMGLOAD FILL {}", "IMGLOAD CENTER {} 960 540 800 600"])
+def test_an_images_name_may_hold_spaces(message):
+    (trial,) = load(block() + "MSG\t1500 !V " + message.format(r"C:\My Study 2\beach 1.png"))
+    assert trial.stimulus == r"C:\My Study 2\beach 1.png"
+
+
 def test_a_trackers_fixation_can_be_shared_between_the_trials_that_it_spans():
     lines = [
         "START 1000 LEFT EVENTS",

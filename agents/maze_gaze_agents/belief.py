@@ -8,11 +8,12 @@ from torch.nn import functional
 
 from maze_gaze_agents.agent import Observation
 from maze_gaze_agents.fovea import FoveaLayer
+from maze_gaze_agents.observations import position
 from maze_gaze_agents.paths import MAZES_AT_ONCE, PathModel, posterior, turn_matrix
 from maze_gaze_env import Field, Fovea
+from maze_gaze_env.mazes.walks import TURN_PROBABILITY
 
 DEAD_END, STRAIGHT = 0.24, 0.6  # how a distractor goes on from a cell of a generated maze
-TURN_PROBABILITY = 0.4
 _SURE, _DOUBT = 12.0, 1e-4  # caps on evidence and prior, for mazes that break the generator's rules
 
 
@@ -25,7 +26,7 @@ class Belief:
 
     def observe(self, obs: Observation) -> None:
         self.field, seen = Field.of(obs["image"]), torch.tensor(obs["image"])
-        self.gaze, self.entrance = (self.field.to_pixels(torch.tensor(obs[k])) for k in ("gaze", "entrance"))
+        self.gaze, self.entrance = position(obs, "gaze"), position(obs, "entrance")
         m = self.layer.mask(self.gaze, self.field.side, self.field.side)
         self.evidence = self.evidence + self.layer.evidence(seen, m)[:, 0]
         self.glimpses += 1

@@ -1,11 +1,11 @@
 """Agents by name. Each loader imports what it needs, so the controls work without torch."""
 
-import importlib
 import re
 import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from maze_gaze_agents import storage
@@ -21,8 +21,7 @@ class NoSuchAgent(ValueError):
 
 
 def _call(target: str, *args: Any) -> Any:
-    module, name = target.split(":")
-    return getattr(importlib.import_module(f"maze_gaze_agents.{module}"), name)(*args)
+    return resolve_name(f"maze_gaze_agents.{target}")(*args)
 
 
 # Agents that need no weights of ours, from the fovea that they are to look through.
@@ -120,11 +119,10 @@ def is_factory(name: PathLike) -> bool:
 
 
 def _from_factory(name: str) -> Any:
-    module, function = name.split(":")
     if (here := str(Path.cwd())) not in sys.path:  # a console script does not look in the working folder
         sys.path.append(here)
     try:
-        factory = getattr(importlib.import_module(module), function)
+        factory = resolve_name(name)
     except (ImportError, AttributeError) as error:
         raise NoSuchAgent(f"cannot load the agent {name!r}: {error}") from None
     agent = factory()

@@ -8,7 +8,7 @@ import numpy as np
 from maze_gaze_env.arrays import Array
 from maze_gaze_env.checks import check_integer, check_number
 from maze_gaze_env.mazes.maze import MAX_SIZE, MazeSet
-from maze_gaze_env.mazes.walks import WalkBank, walk_bank
+from maze_gaze_env.mazes.walks import EAST, NORTH, SOUTH, TURN_PROBABILITY, WEST, WalkBank, walk_bank
 
 MIN_SIZE = 8
 MAX_PIXELS = 4_000_000_000
@@ -22,7 +22,7 @@ class MazeGenerator:
 
     size: int = 20
     layers: int | None = None  # by default 50 at size 20, and in proportion at other sizes
-    turn_probability: float = 0.4
+    turn_probability: float = TURN_PROBABILITY
 
     def __post_init__(self) -> None:
         check_integer("size", self.size, MIN_SIZE, MAX_SIZE)
@@ -70,16 +70,18 @@ class MazeGenerator:
 
 def choose_walks(bank: WalkBank, draws: Array) -> tuple[Array, Array, Array]:
     """Start, length and symmetry of a walk: its (entrance, exit) uniform, then uniform among that pair's."""
-    pair = (draws >> 28) % len(bank.pair_start)
-    walk = bank.pair_start[pair] + (draws >> 3 & 0x1FFFFFF) % bank.pair_count[pair]
-    return bank.walk_start[walk], bank.walk_length[walk], draws & 7
+    # A draw's 53 bits are 25 for the pair, 25 for the walk and 3 for the symmetry.
+    pair_bits, walk_bits, symmetry = draws >> 28, (draws >> 3) & (2**25 - 1), draws & 7
+    pair = pair_bits % len(bank.pair_start)
+    walk = bank.pair_start[pair] + walk_bits % bank.pair_count[pair]
+    return bank.walk_start[walk], bank.walk_length[walk], symmetry
 
 
 def paint(images: Array, marks: Array) -> None:
     """Draw cells' marks on blank images. A passage is open if both its cells are open towards it."""
     images[:, ::2, ::2] = 1
-    images[:, ::2, 1::2] = marks[:, :, :-1] & marks[:, :, 1:] >> 2 & 1
-    images[:, 1::2, ::2] = marks[:, :-1] >> 1 & marks[:, 1:] >> 3 & 1
+    images[:, ::2, 1::2] = (marks[:, :, :-1] >> EAST) & (marks[:, :, 1:] >> WEST) & 1
+    images[:, 1::2, ::2] = (marks[:, :-1] >> SOUTH) & (marks[:, 1:] >> NORTH) & 1
 
 
 def generate_mazes(
@@ -88,7 +90,7 @@ def generate_mazes(
     *,
     size: int = 20,
     layers: int | None = None,
-    turn_probability: float = 0.4,
+    turn_probability: float = TURN_PROBABILITY,
 ) -> MazeSet:
     """n mazes of `size` × `size` cells. With one seed, a longer set starts with the shorter one."""
     generator = MazeGenerator(size, layers, turn_probability)

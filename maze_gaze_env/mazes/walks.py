@@ -8,6 +8,7 @@ import numpy as np
 from maze_gaze_env.mazes.maze import HEADINGS
 
 ATTEMPTS = 300_000
+TURN_PROBABILITY = 0.4
 FIRST_STRETCH, STRETCH = 2, 3  # steps in one direction before a walk may turn
 EAST, SOUTH, WEST, NORTH = range(4)
 

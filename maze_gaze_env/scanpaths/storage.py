@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from maze_gaze_env.files import PathLike, check_output, read_document, reading, write_document
+from maze_gaze_env.files import OtherFormat, PathLike, check_output, read_document, reading, write_document
 from maze_gaze_env.mazes.storage import maze_from_json, maze_to_json
 from maze_gaze_env.scanpaths.columns import LABELS, with_mapping
 from maze_gaze_env.scanpaths.fixation_rows import FIXATION_COLUMNS, fixation_rows
@@ -61,8 +61,11 @@ def read_scanpaths(
         return concatenate([read_scanpaths(file, columns=columns, time_unit=time_unit) for file in files])
 
     table = read_table(path, with_mapping(FIXATION_COLUMNS, columns), ["x", "y", *(columns or {})])
-    fixations = fixation_rows(table if companion(path).exists() else table.tidied(*LABELS), time_unit)
-    about = read_about(path) if companion(path).exists() else _about_foreign(table)
+    try:
+        about = read_about(path)
+    except (FileNotFoundError, OtherFormat):  # a .json of the same name may be another program's
+        about, table = _about_foreign(table), table.tidied(*LABELS)
+    fixations = fixation_rows(table, time_unit)
     if len(lost := fixations.filter(pl.col("x").is_null() | pl.col("y").is_null())):
         reason = pl.format("{} fixation(s) with no position", pl.len()).alias("reason")
         excluded = lost.group_by("subject", "trial", maintain_order=True).agg(reason).to_dicts()

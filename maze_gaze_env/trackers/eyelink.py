@@ -4,7 +4,7 @@ import itertools
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from operator import attrgetter
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +15,11 @@ from maze_gaze_env.scanpaths.detection import Trace
 from maze_gaze_env.trackers.asc import Block, Parser, parse
 from maze_gaze_env.trackers.recording import ImportSettings, Recording, Segment
 
-_IMAGE = r"(?i)!V\s+(?:TRIAL_VAR\s+(?:stimulus|image|maze)|IMGLOAD\s+(?:FILL|CENTER|TOP_LEFT))\s+(\S+)"
+_IMAGE = (  # its name may hold spaces. After IMGLOAD's come its place and size
+    r"(?i)!V\s+(?:TRIAL_VAR\s+(?:stimulus|image|maze)\s+(.+)"
+    r"|IMGLOAD\s+(?:FILL|CENTER|TOP_LEFT)\s+(.+?)(?:\s+-?[\d.]+)*$)"
+)
+_TIME = itemgetter(0)
 
 
 def read(path: Path, settings: ImportSettings) -> Recording | None:
@@ -40,34 +44,62 @@ class _Start(NamedTuple):
     name: str | None
 
 
-def _segments(parser: Parser, subject: str, settings: ImportSettings) -> Iterator[Segment]:
-    starts = [_Start(t, m[1] if m.groups() else None) for t, m in _matching(parser, settings.trial_start)]
-    ends = [*(t for t, _ in _matching(parser, settings.trial_end or "(?!)")), np.inf]
-    images = [(time, match[1]) for time, match in _matching(parser, _IMAGE)]
-    start_times, image_times = [*(start.time for start in starts), np.inf], [time for time, _ in images]
-    prefix = "block " * any(start.name for start in starts)  # or a number could pass for a named trial
-    numbers = (f"{prefix}{i}" for i in itertools.count(1))
-    blocks, previous_end, taken = [b for b in parser.blocks if b.samples or b.fixations], -np.inf, set[str]()
+class _Window(NamedTuple):
+    """A trial's share of a block, in the tracker's milliseconds."""
 
-    for block, next_block in zip(blocks, [*(b.start for b in blocks[1:]), np.inf], strict=False):
+    name: str
+    image: str | None
+    low: float  # −∞ for the block's first trial
+    high: float
+
+
+class _Messages:
+    """What a file's messages say of its trials."""
+
+    def __init__(self, parser: Parser, settings: ImportSettings) -> None:
+        self.starts = [_Start(t, m[1] if m.groups() else None) for t, m in _matching(parser, settings.trial_start)]
+        self.ends = [t for t, _ in _matching(parser, settings.trial_end)] if settings.trial_end else []
+        self.images = [(t, m[1] or m[2]) for t, m in _matching(parser, _IMAGE)]
+        prefix = "block " * any(start.name for start in self.starts)  # or a number could pass for a named trial
+        self._numbers, self._taken = (f"{prefix}{i}" for i in itertools.count(1)), set[str]()
+
+    def windows(self, start: float, end: float, previous_end: float, next_start: float) -> Iterator[_Window]:
+        """A block is one trial, named by the message just before it or in it. Several such messages split it."""
+        first, begun, last = (bisect_right(self.starts, t, key=_TIME) for t in (previous_end, start, end))
+        before, inside = self.starts[first:begun][-1:], self.starts[begun:last]
+        if not before and len(inside) != 1:
+            before = [_Start(start, "lead-in" if inside else None)]
+        own = before + inside
+        cuts = [-np.inf, *(message.time for message in own[1:]), np.inf]
+        for message, (low, high) in zip(own, itertools.pairwise(cuts), strict=True):
+            name = _unused(message.name or next(self._numbers), self._taken)
+            ends = self.ends[bisect_right(self.ends, max(low, start)) :][:1]
+            yield _Window(name, self._image(message.time, next_start), low, min([high, *ends]))
+
+    def _image(self, since: float, next_block: float) -> str | None:
+        """An image is named as it is shown, or among the variables that follow its trial."""
+        until = next_block
+        if self.starts:
+            following = bisect_right(self.starts, since, key=_TIME)
+            until = self.starts[following].time if following < len(self.starts) else np.inf
+        first, last = (bisect_left(self.images, t, key=_TIME) for t in (since, until))
+        return self.images[last - 1][1] if last > first else None
+
+
+def _segments(parser: Parser, subject: str, settings: ImportSettings) -> Iterator[Segment]:
+    messages, previous_end = _Messages(parser, settings), -np.inf
+    blocks = [block for block in parser.blocks if block.samples or block.fixations]
+    for block, next_start in zip(blocks, [*(b.start for b in blocks[1:]), np.inf], strict=False):
         time, eyes = _samples(block, settings.eye)
         events = _fixations(block, settings.eye)
-        block_end = block.end if block.end < np.inf else max([*time[-1:], *events[-1:, 1]], default=block.start)
-        own, previous_end = _starts_of(block, starts, previous_end, block_end), block_end
-        cuts = [-np.inf, *(start.time for start in own[1:]), np.inf]
-        for start, low, high in zip(own, cuts, cuts[1:], strict=False):
-            begin = max(low, block.start)
-            high = min(high, ends[bisect_right(ends, begin)])
-            inside = slice(*np.searchsorted(time, [low, high]))
-            found = _between(events, low, high, settings)
-            name = _unused(start.name or next(numbers), taken)
-            # An image is named as it is shown, or among the variables that follow its trial.
-            until = start_times[bisect_right(start_times, start.time)] if starts else next_block
-            shown = images[bisect_left(image_times, start.time) : bisect_left(image_times, until)]
-            labels = subject, name, shown[-1][1] if shown else name
-            trace = Trace(*labels, (time[inside] - begin) / 1000, eyes[:, inside], block.rate)
-            fixations = Trial(*labels, found[:, 3:], ((found[:, 0] - begin) / 1000).round(7), found[:, 2] / 1000)
+        end = block.end if block.end < np.inf else max([*time[-1:], *events[-1:, 1]], default=block.start)
+        for name, image, low, high in messages.windows(block.start, end, previous_end, next_start):
+            labels, zero = (subject, name, image or name), max(low, block.start)
+            inside, found = slice(*np.searchsorted(time, [low, high])), _between(events, low, high, settings)
+            trace = Trace(*labels, (time[inside] - zero) / 1000, eyes[:, inside], block.rate)
+            fixations = Trial(*labels, found[:, 3:], ((found[:, 0] - zero) / 1000).round(7), found[:, 2] / 1000)
             yield Segment(trace if len(trace.time) else None, fixations, block.pixels_per_degree)
+        previous_end = end
 
 
 def _between(fixations: np.ndarray, low: float, high: float, settings: ImportSettings) -> np.ndarray:
@@ -79,15 +111,6 @@ def _between(fixations: np.ndarray, low: float, high: float, settings: ImportSet
     cut = (ends != parts[:, :2]).any(1)
     parts[:, :2], parts[cut, 2] = ends, np.diff(ends[cut])[:, 0]
     return parts[~cut | (parts[:, 2] >= settings.min_fixation_ms)]
-
-
-def _starts_of(block: Block, starts: list[_Start], previous_end: float, end: float) -> list[_Start]:
-    """A block is one trial, named by the message just before it or in it. Several such messages split it."""
-    first, begun, last = (bisect_right(starts, t, key=attrgetter("time")) for t in (previous_end, block.start, end))
-    before, inside = starts[first:begun][-1:], starts[begun:last]
-    if not before and len(inside) != 1:
-        return [_Start(block.start, "lead-in" if inside else None), *inside]
-    return before + inside
 
 
 def _matching(parser: Parser, pattern: str) -> list[tuple[float, re.Match[str]]]:

@@ -59,6 +59,8 @@ def benchmark(
     everyone = None if humans is None else load_humans(humans)
     people = everyone and _fair_share(everyone, list(loaded.values()), mazes, test_only)
     chosen = MazeSet.of(people.mazes if people else benchmark_mazes() if mazes is None else mazes)
+    if test_only and not people:
+        chosen = _test_mazes(chosen)
     runs = runs or int(np.clip(round(EPISODES / len(chosen)), 2, 20))
     saccades = saccades or Field(chosen.size).saccades
     scorer = Scorer(chosen, everyone, people, eye, runs, saccades, ["nearest_neighbor", "area", *metrics], seed)
@@ -79,9 +81,10 @@ def benchmark(
 
     settings = {"fovea": eye.to_json(), "seed": seed, "runs": runs, "saccades": saccades, "resamples": RESAMPLES}
     data: dict[str, Any] = {"mazes": len(chosen), "maze_digests": [maze.digest for maze in chosen]}
+    data["test_only"] = all(map(is_test_maze, chosen))
     if people and scorer.bits:
         data |= people.about | {"subjects": people.subjects, "trials": len(people)}
-        data |= {"test_only": all(map(is_test_maze, people.mazes)), "bits_fixations": scorer.bits.counts}
+        data |= {"bits_fixations": scorer.bits.counts}
     about = {"maze_gaze": version("maze-gaze"), "settings": settings, "data": data}
     return Results(about, rows, reference_rows, chosen, people)
 
@@ -93,6 +96,12 @@ def check_options(runs: int | None, saccades: int | None, metrics: Sequence[str]
         check_integer("saccades", saccades, 1, 1000)
     for name in metrics:
         check_choice("metric", name, METRICS)
+
+
+def _test_mazes(mazes: MazeSet) -> MazeSet:
+    if not (kept := list(filter(is_test_maze, mazes))):
+        raise ValueError("none of the mazes is a test maze")
+    return MazeSet.of(kept)
 
 
 def _fair_share(humans: Humans, agents: list[Any], mazes: Sequence[Maze] | None, test_only: bool) -> Humans:

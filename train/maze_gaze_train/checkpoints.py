@@ -1,5 +1,6 @@
 """A run's state on disk, and stopping where it can be saved."""
 
+import io
 import pickle
 import signal
 import threading
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import torch
 
-from maze_gaze_env.files import atomic
+from maze_gaze_env.files import atomic, reading
 from maze_gaze_train.trainer import Trainer
 
 VERSION = 1
@@ -32,15 +33,17 @@ def save(trainer: Trainer, at: Position, path: Path) -> None:
 
 
 def restore(trainer: Trainer, path: Path) -> Position:
+    content = io.BytesIO(path.read_bytes())  # so that a file that cannot be read is not taken for a damaged one
     try:
-        state = torch.load(path, weights_only=True, map_location="cpu")
+        state = torch.load(content, weights_only=True, map_location="cpu")
+    except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, ValueError):
+        raise ValueError(f"{path} is damaged or not a checkpoint: remove it to start the run again") from None
+    with reading(path):
         if state["version"] > VERSION:
-            raise ValueError(f"{path} was written by a newer maze-gaze")
+            raise ValueError("it was written by a newer maze-gaze")
         trainer.load_state_dict(state["trainer"])
         trainer.glimpses = state["glimpses"]
         return Position(**state["position"])
-    except (pickle.UnpicklingError, RuntimeError, EOFError, KeyError, OSError):
-        raise ValueError(f"{path} is damaged or not a checkpoint: remove it to start the run again") from None
 
 
 @contextmanager

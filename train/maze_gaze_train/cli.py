@@ -1,6 +1,7 @@
 """The `maze-gaze` command. Only the chosen subcommand is imported, so help is instant."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -29,6 +30,8 @@ AGENTS_EXTRA = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it cannot encode τ or an arrow
+        sys.stdout.reconfigure(errors="replace")
     argv = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(
         "maze-gaze",

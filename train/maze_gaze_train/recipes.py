@@ -1,7 +1,7 @@
 """The settings of each kind of training. Every field is a flag of `maze-gaze train` and a TOML key."""
 
 from dataclasses import asdict, dataclass, replace
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any, ClassVar, Literal, Self
 
 from tyro.conf import Suppress
@@ -56,13 +56,8 @@ class Recipe:
         changes: dict[str, Any] = {k: v for k in ("tau", "noise") if (v := getattr(self, k)) is not None}
         return replace(as_fovea(self.fovea), **changes)
 
-    def inputs(self) -> dict[str, str]:
-        """Digests of the data that the settings only name. A run on other data is another run."""
-        return {}
-
     def trainer(self) -> Any:
-        module, name = self.TRAINER.split(":")
-        return getattr(import_module(f"maze_gaze_train.{module}"), name)(self)
+        return resolve_name(f"maze_gaze_train.{self.TRAINER}")(self)
 
     def to_json(self) -> dict[str, Any]:
         return {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
@@ -167,11 +162,6 @@ class Fit(Recipe):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_integer("batch", self.batch, 1, 65_536)
-
-    def inputs(self) -> dict[str, str]:
-        from maze_gaze_env.datasets import load_humans  # slow to import, and help needs none of it
-
-        return {"humans_digest": load_humans(self.humans).digest}
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ class Person(NamedTuple):
     """Fixations for the gaze to follow, whatever the agent does."""
 
     xy: np.ndarray  # (n, k, 2)
-    seconds: np.ndarray  # (n, k), NaN where unknown
+    seconds: np.ndarray  # (n, k), all NaN if unknown
 
 
 @dataclass(frozen=True)
@@ -104,11 +104,15 @@ def replay(
     """
     mazes, lengths = MazeSet.of([s.maze for s in showings]), np.array([len(s.trial.xy) for s in showings])
     results = [np.empty(0)] * len(showings)
+    known = np.concatenate([s.trial.duration_s[np.isfinite(s.trial.duration_s)] for s in showings])
+    typical = float(np.median(known)) if len(known) else np.nan  # a gap must not cost other trials their durations
     order = np.argsort(lengths, kind="stable")  # trials of like length share a batch
     for rows in _batches(order[lengths[order] > 1], mazes, share=4):
         trials = [showings[i].trial for i in rows]
         xy, seconds = stack_padded([t.xy for t in trials]), stack_padded([t.duration_s for t in trials])
-        moments = steps(agent, mazes[rows], fovea, [seed, rows[0]], person=Person(xy, seconds))
+        moments = steps(
+            agent, mazes[rows], fovea, [seed, rows[0]], person=Person(xy, np.nan_to_num(seconds, nan=typical))
+        )
         values = np.stack([read(step, xy[:, t + 1]) for t, step in enumerate(moments)], 1)
         for i, own in zip(rows, values, strict=True):
             results[i] = own[: lengths[i] - 1]

@@ -15,6 +15,7 @@ from maze_gaze_env.files import PathLike, check_output, read_document, write_doc
 from maze_gaze_train import checkpoints
 from maze_gaze_train.checkpoints import Position
 from maze_gaze_train.console import console, progress_bar
+from maze_gaze_train.inputs import inputs_of
 from maze_gaze_train.probe import probe
 from maze_gaze_train.recipes import Recipe
 from maze_gaze_train.trainer import Trainer
@@ -32,7 +33,7 @@ class Diverged(ValueError):
 def train(recipe: Recipe, folder: PathLike, *, quiet: bool = False) -> Path:
     """Train into `folder`, which `load_agent` then takes. The same call resumes an unfinished run."""
     folder = Path(folder)
-    identity = {"settings": recipe.to_json(), "inputs": recipe.inputs()}
+    identity = {"settings": recipe.to_json(), "inputs": inputs_of(recipe)}
     resumed = _check_folder(folder, identity)
     if (folder / CARD).exists():
         read_card(folder)

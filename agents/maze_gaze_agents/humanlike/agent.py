@@ -11,6 +11,7 @@ from maze_gaze_agents.agent import Agent, Observation
 from maze_gaze_agents.humanlike.backbones import Landmarks, backbone_for
 from maze_gaze_agents.humanlike.head import Head, Mixture, Moment
 from maze_gaze_agents.networks import NETWORKS, GazeNetwork
+from maze_gaze_agents.observations import position
 from maze_gaze_agents.storage import load_weights
 from maze_gaze_env import Field
 from maze_gaze_env.fovea import as_fovea
@@ -68,7 +69,7 @@ class HumanlikeAgent(Agent):
         return np.where(self.stopped[:, None], obs["gaze"], action)
 
     def _moment(self, obs: Observation, field: Field) -> Moment:
-        gaze, entrance = (field.to_pixels(torch.tensor(obs[key])) for key in ("gaze", "entrance"))
+        gaze, entrance = position(obs, "gaze"), position(obs, "entrance")
         n, marks = len(gaze), self.model.backbone(obs).indexed(np.s_[:, None])
         if self._count == 0:
             # No recorded gaze starts exactly on the entrance. Draw this subject's calibration offset instead.

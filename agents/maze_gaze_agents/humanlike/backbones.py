@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from maze_gaze_agents.agent import Observation
 from maze_gaze_agents.networks import GazeNetwork, NetworkAgent, Tracer
+from maze_gaze_agents.observations import position
 from maze_gaze_agents.paths import MAZES_AT_ONCE, cell_pixels, mean_position, nearest_hop, posterior
 from maze_gaze_env import Field
 
@@ -36,7 +37,7 @@ class Blind(Backbone):
     """Never sees the image. Its landmarks are all the gaze, so the head has as many components as with a tracer."""
 
     def forward(self, obs: Observation) -> Landmarks:
-        gaze = _gaze(obs)
+        gaze = position(obs, "gaze")
         return _bare(gaze[:, None].expand(-1, self.landmarks, -1), gaze[:, :0])
 
 
@@ -55,7 +56,7 @@ class Traced(Backbone):
     def forward(self, obs: Observation) -> Landmarks:
         seen, m, entrance = self.network.glimpse(obs)
         self._evidence = self._evidence + self.network.fovea.evidence(seen, m)
-        batches = (x.split(MAZES_AT_ONCE) for x in (self._evidence, entrance, _gaze(obs)))
+        batches = (x.split(MAZES_AT_ONCE) for x in (self._evidence, entrance, position(obs, "gaze")))
         parts = list(map(self._along, *batches))
         return Landmarks(*map(torch.cat, zip(*parts, strict=True)))
 
@@ -94,9 +95,9 @@ class ReadOut(Backbone):
         self._agent.act(obs)
         aim = torch.cat([output.gaze for output in self._agent.outputs])
         features = torch.cat([output.features for output in self._agent.outputs])
-        places = torch.stack([_gaze(obs), Field.of(obs["image"]).clip(aim)], 1)
-        position = places.repeat_interleave(self.landmarks // 2, 1)
-        return _bare(position, nn.functional.layer_norm(features, (self.features,), eps=1e-12))
+        places = torch.stack([position(obs, "gaze"), Field.of(obs["image"]).clip(aim)], 1)
+        places = places.repeat_interleave(self.landmarks // 2, 1)
+        return _bare(places, nn.functional.layer_norm(features, (self.features,), eps=1e-12))
 
 
 def backbone_for(network: GazeNetwork | None) -> Backbone:
@@ -105,9 +106,5 @@ def backbone_for(network: GazeNetwork | None) -> Backbone:
     return Traced(network) if isinstance(network, Tracer) else ReadOut(network)
 
 
-def _gaze(obs: Observation) -> Tensor:
-    return Field.of(obs["image"]).to_pixels(torch.tensor(obs["gaze"]))
-
-
-def _bare(position: Tensor, context: Tensor) -> Landmarks:
-    return Landmarks(position, position.new_zeros(*position.shape, 2), torch.zeros_like(position), context)
+def _bare(places: Tensor, context: Tensor) -> Landmarks:
+    return Landmarks(places, places.new_zeros(*places.shape, 2), torch.zeros_like(places), context)

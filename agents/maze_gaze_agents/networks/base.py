@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from maze_gaze_agents.agent import Agent, Observation
 from maze_gaze_agents.fovea import FoveaLayer
+from maze_gaze_agents.observations import position
 from maze_gaze_env import Field, Fovea
 
 _EPISODES_AT_ONCE = 32  # keeps a network's activations in the processor's cache
@@ -42,9 +43,8 @@ class GazeNetwork(nn.Module):
 
     def glimpse(self, obs: Observation) -> Glimpse:
         """What the environment's observation shows."""
-        field = Field.of(obs["image"])
-        gaze, entrance = (field.to_pixels(torch.tensor(obs[key])) for key in ("gaze", "entrance"))
-        return Glimpse(torch.tensor(obs["image"]), self.fovea.mask(gaze, field.side, field.side), entrance)
+        seen = torch.tensor(obs["image"])
+        return Glimpse(seen, self.fovea.mask(position(obs, "gaze"), *seen.shape[2:]), position(obs, "entrance"))
 
 
 class NetworkAgent(Agent):

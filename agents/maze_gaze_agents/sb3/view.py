@@ -11,9 +11,10 @@ from torch import Tensor, nn
 from maze_gaze_agents.agent import Observation
 from maze_gaze_agents.fovea import FoveaLayer
 from maze_gaze_env import Field, Fovea
+from maze_gaze_env.field import CELLS_PER_STEP
 from maze_gaze_env.mazes.maze import HEADINGS
 
-REACH = 5  # cells, counted along the axes: as far as the ball goes in a step
+REACH = CELLS_PER_STEP  # of a move, counted along the axes
 
 
 def _diamond(radius: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The wrappers that a model was trained in, read back from its environment."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -34,7 +35,7 @@ def wrappers_of(venv: vec_env.VecEnv | None) -> list[Wrapper]:
             stack = layer.stacked_obs
             found.append(partial(vec_env.VecFrameStack, n_stack=stack.n_stack, channels_order=_order(stack)))
         elif not isinstance(layer, _BYSTANDERS):
-            raise ValueError(f"the model was trained in {type(layer).__name__}: pass all its wrappers=[...]")
+            raise _unknown(type(layer).__name__)
     return found[::-1]
 
 
@@ -43,10 +44,21 @@ def _layers(env: Any) -> Iterator[Any]:
     while isinstance(env, vec_env.VecEnvWrapper):
         yield env
         env = env.venv
+    if isinstance(env, vec_env.SubprocVecEnv):  # its wrappers are in other processes, and only their names come back
+        harmless = [kind.__name__ for kind in _BYSTANDERS]
+        for name in re.findall(r"<(\w+)", env.env_method("__str__", indices=0)[0]):
+            if name == "MazeGazeEnv":
+                break
+            if name not in harmless:
+                raise _unknown(name)
     env = env.envs[0] if isinstance(env, vec_env.DummyVecEnv) else env
     while isinstance(env, gym.Wrapper):
         yield env
         env = env.env
+
+
+def _unknown(wrapper: str) -> ValueError:
+    return ValueError(f"the model was trained in {wrapper}: pass all its wrappers=[...]")
 
 
 def _order(stack: vec_env.StackedObservations) -> Any:

@@ -27,6 +27,20 @@ class _OnDemand(Sequence[np.ndarray]):
         return self.make(self.trials[index])
 
 
+class _Scene:
+    """All the fixations on one stimulus."""
+
+    def __init__(self, trials: list[Trial]) -> None:
+        self.xy, counts = np.vstack([trial.xy for trial in trials]), [len(trial.xy) for trial in trials]
+        self._subject = np.repeat([trial.subject for trial in trials], counts)
+        self._trial = np.repeat([id(trial) for trial in trials], counts)
+
+    def without(self, trial: Trial) -> np.ndarray:
+        """Other subjects' fixations, or if there are none those of the subject's other trials."""
+        others = self._subject != trial.subject
+        return self.xy[others if others.any() else self._trial != id(trial)]
+
+
 @dataclass(frozen=True)
 class Corpus:
     """Trials in degrees. Make one with `Corpus.of`."""
@@ -54,12 +68,11 @@ class Corpus:
         check_fixations(xy, np.concatenate([trial.duration_s for trial in trials]))
         if (outside := 1 - grid.contains(xy).mean()) > _MOST_OUTSIDE:
             raise ValueError(f"{outside:.0%} of the fixations are outside the scene: check the units and the extent")
-        by_stimulus = map_reduce(trials, lambda trial: trial.stimulus)
+        by_stimulus = {name: _Scene(own) for name, own in map_reduce(trials, lambda trial: trial.stimulus).items()}
 
         def evidence(trial: Trial) -> np.ndarray:
-            viewers = by_stimulus[trial.stimulus]
-            others = [t for t in viewers if own_fixations or t.subject != trial.subject]
-            return np.vstack([np.empty((0, 2)), *(t.xy for t in others or [t for t in viewers if t is not trial])])
+            scene = by_stimulus[trial.stimulus]
+            return scene.xy if own_fixations else scene.without(trial)
 
         if saliency is not None and (lacking := set(by_stimulus) - set(saliency)):
             raise ValueError(f"there is no saliency map for the stimulus {min(lacking)!r}")

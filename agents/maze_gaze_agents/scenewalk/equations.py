@@ -179,10 +179,10 @@ class Equations:
 
 def _relax(current: Tensor, phases: list[_Phase]) -> Tensor:
     """(k, n, G, G): the map after each fixation. In each phase, M ← T + e^(−ωt) · (M − T)."""
-    after = []
-    for fixation in zip(*(zip(*phase, strict=True) for phase in phases), strict=True):
-        for target, kept in fixation:
-            current = torch.lerp(target, current, kept)
+    after, steps = [], [(phase.target.unbind(), phase.kept.unbind()) for phase in phases]
+    for t in range(len(phases[0].target)):
+        for target, kept in steps:
+            current = torch.lerp(target[t], current, kept[t])
         after.append(current)
     return torch.stack(after)
 

@@ -59,10 +59,10 @@ class Grid:
     def _as_product(self, x: np.ndarray, y: np.ndarray, counts: np.ndarray, precision: np.ndarray) -> np.ndarray:
         """Expanding the Gaussians' cross term leaves one matrix product. A large cross term would overflow."""
         (a, b), (_, c) = precision
-        axis, x, y = (cells - self.size / 2 for cells in (np.arange(self.size), x[:, None], y[:, None]))
-        across = np.exp(-a / 2 * (axis - x) ** 2 + b * y * (axis - x / 2))
-        down = np.exp(-c / 2 * (axis - y) ** 2 + b * x * (axis - y / 2))
-        return down.T * counts @ across * np.exp(-b * np.outer(axis, axis))
+        axis = np.arange(self.size) - self.size / 2
+        apart, cross = np.subtract.outer(axis, axis) ** 2, np.exp(b * np.outer(axis, axis))
+        across, down = np.exp(-a / 2 * apart)[x] * cross[y], np.exp(-c / 2 * apart)[y] * cross[x]
+        return down.T * (counts / cross[x, y]) @ across / cross
 
     def _as_shifts(self, x: np.ndarray, y: np.ndarray, counts: np.ndarray, precision: np.ndarray) -> np.ndarray:
         """Fixations are on whole cells, so each one's Gaussian is a window on a single one of twice the size."""

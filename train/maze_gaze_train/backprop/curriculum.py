@@ -44,7 +44,8 @@ class Curriculum:
         fewest = recipe.steps // 2 if backward or recipe.objective == "sim" else 3 * recipe.steps // 4
         steps = min(self.level, int(host.integers(fewest, recipe.steps, endpoint=True)) or 1)
         if backward:
-            most = (CELLS_PER_STEP - (self.level < recipe.steps)) * steps
+            pace = CELLS_PER_STEP if self.level == recipe.steps else CELLS_PER_STEP - 1  # gentler while it learns
+            most = pace * steps  # cells before the exit at which an episode begins
             cells = torch.randint(most // 2, most + 1, (recipe.batch,), generator=rng, device=rng.device)
             batch = batch.last_cells(cells)
         return batch, steps

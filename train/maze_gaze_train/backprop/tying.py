@@ -39,6 +39,7 @@ class Tied(Untied):
     def __init__(self, network: PaperNetwork, trained: bool = False) -> None:
         super().__init__(network)
         self.radius, self.places = network.field.center, (network.field.side - 7) // 8
+        # A turn leaves a scalar alone, rotates a position, and moves hidden channels round orbits of 1, 2 or 4.
         memory, scalar, vector = [1, 1, 2, 4], _turn([1]), torch.tensor([[0.0, 1], [-1, 0]])
         stacked, kept, h16, h32, h64 = map(_turn, ([1, *memory, 1], memory, [4] * 4, [4] * 8, [4] * 16))
         layers = {  # how a turn acts on the outputs and on the inputs, and the kernel's size
@@ -115,7 +116,11 @@ class Tied(Untied):
 
 
 class _Symmetric(nn.Module):
-    """A kernel that commutes with quarter turns, given how a turn permutes its outputs and its inputs."""
+    """A kernel that commutes with quarter turns: the mean of a free kernel over all four.
+
+    `outputs` and `inputs` say how a turn permutes the channels. Turning a kernel whose entries are numbered gives,
+    once and for all, the place and the sign from which each entry comes.
+    """
 
     def __init__(self, outputs: Tensor, inputs: Tensor, kernel: int) -> None:
         super().__init__()

@@ -32,7 +32,7 @@ def run(
     page = out.with_suffix(".quality.html")
     check_scanpaths_output(out)
     check_output(page)
-    scanpaths, quality = import_with_quality(files, manifest, settings)
+    scanpaths, quality = import_with_quality([path for file in files for path in _matches(file)], manifest, settings)
     reasons = Counter(row["reason"] for row in scanpaths.notes["excluded"])
     if scanpaths.fixations.is_empty():
         trials = counted(reasons.total(), "trial")
@@ -49,6 +49,11 @@ def run(
 
         write_quality_report(scanpaths, quality, page)
         print(f"Quality report: {page}")
+
+
+def _matches(file: Path) -> list[Path]:
+    """Windows shells leave a pattern such as *.asc to the program."""
+    return [file] if file.exists() else sorted(file.parent.glob(file.name)) or [file]
 
 
 def main(argv: list[str]) -> None:

@@ -39,6 +39,10 @@ def score(
     """
     for path in filter(None, (out, plot, animation)):
         check_output(path)
+    if plot:
+        check_choice("ending for --plot", plot.suffix.lower(), [".png", ".svg", ".pdf", ".jpg", ".jpeg", ".eps"])
+    if animation:
+        check_choice("ending for --animation", animation.suffix.lower(), [".gif", ".mp4"])
     loaded = setup.load()
     check_integer("show", show, 0, len(loaded.corpus.trials) - 1)
     bits = _score(loaded.corpus, loaded.models, "Scored")

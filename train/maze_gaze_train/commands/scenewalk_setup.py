@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
-from tyro.conf import OmitArgPrefixes, Positional
+from tyro.conf import DisallowNone, OmitArgPrefixes, Positional
 
 from maze_gaze_agents.scenewalk import EXTENDED, Corpus, Grid, Parameters, SceneWalk, Switches
 from maze_gaze_agents.scenewalk.storage import load_fits
@@ -15,6 +15,8 @@ from maze_gaze_env.scanpaths import Scanpaths, Trial, read_scanpaths
 from maze_gaze_env.trackers.geometry import Geometry
 from maze_gaze_env.words import counted
 from maze_gaze_train.console import console
+
+Flag = DisallowNone[bool | None]
 
 SCENE_NOTE = "scene_deg"  # where `simulate` records the scene's least and greatest x and y
 
@@ -27,6 +29,25 @@ class Loaded(NamedTuple):
     @property
     def y_up(self) -> bool:
         return self.origin in ("bottom_left", "center")
+
+
+@dataclass(frozen=True)
+class SwitchFlags:
+    """One that is left out is as --model or --extended has it, or else as in the original model."""
+
+    inhibition: DisallowNone[Literal["subtractive", "divisive"] | None] = None
+    center_bias: Flag = None
+    """Attention starts on the centre of the scene."""
+    pre_shift: Flag = None
+    """Attention moves before the eye does."""
+    post_shift: Flag = None
+    """Attention overshoots after a saccade."""
+    shift_scales: Flag = None
+    """The overshoot is in proportion to the saccade."""
+    facilitation_of_return: Flag = None
+    """Attention fades slowly where the eye has just been."""
+    oculomotor: DisallowNone[Literal["off", "add", "mult"] | None] = None
+    """A preference for horizontal and vertical saccades."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +74,7 @@ class Setup:
     """Switches and parameters from `scenewalk fit`."""
     extended: bool = False
     """Turn on all the extensions of Schwetlick et al. (2020)."""
-    switches: OmitArgPrefixes[Switches] = field(default_factory=Switches)
+    switches: OmitArgPrefixes[SwitchFlags] = field(default_factory=SwitchFlags)
     set: Mapping[str, float] = field(default_factory=dict)
     """Parameter values, as in `sigma_attention 4 lambda 1`."""
 
@@ -100,9 +121,9 @@ class Setup:
         switches, parameters = Switches(), dict.fromkeys(subjects, Parameters())
         if self.model:
             switches, parameters = load_fits(self.model, subjects)
-        for asked in (EXTENDED if self.extended else Switches(), self.switches):
-            changed = {name: value for name, value in asdict(asked).items() if value != getattr(Switches, name)}
-            switches = replace(switches, **changed)
+        if self.extended:
+            switches = replace(EXTENDED, inhibition=switches.inhibition)
+        switches = replace(switches, **{name: on for name, on in asdict(self.switches).items() if on is not None})
         return {
             subject: SceneWalk(grid, Parameters.from_json({**own.to_json(), **self.set}), switches)
             for subject, own in parameters.items()

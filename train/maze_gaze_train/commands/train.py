@@ -38,4 +38,4 @@ def main(argv: list[str]) -> None:
     except KeyboardInterrupt:
         console.print("The same command resumes.")
         raise
-    console.print(f"{outcome} Next: maze-gaze benchmark --agents {folder}")
+    console.print(f"{outcome} Next: maze-gaze benchmark --agents {'./' * (str(folder) in RECIPES)}{folder}")

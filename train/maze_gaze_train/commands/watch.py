@@ -16,7 +16,7 @@ def run(
     fovea: Literal["paper", "released", "none"] | None = None,
     out: Path | None = None,
     mazes: str | None = None,
-    count: int = 5,
+    count: int | None = None,
     fps: float = 3,
     seed: int = 0,
 ) -> None:
@@ -27,7 +27,7 @@ def run(
         fovea: By default, the one that the agent was trained for.
         out: A .gif or .mp4 to write. No display is needed then.
         mazes: li2022 for the real stimuli, benchmark, or a maze file. By default, generated from the seed.
-        count: How many mazes.
+        count: How many mazes. By default, up to 5.
         fps: Saccades a second.
         seed: For the mazes and the noise.
     """
@@ -40,7 +40,7 @@ def run(
     check_number("fps", fps, 0.1, 100)
     agent = load_agent(name, fovea)
     eye = as_fovea(fovea or getattr(agent, "fovea", None) or "paper")
-    pictures = frames_of(agent, chosen_mazes(mazes, count, seed), eye, seed)
+    pictures = frames_of(agent, chosen_mazes(mazes, count, seed)[: count or 5], eye, seed)
     if out:
         write_video(pictures, out, fps)
         print(f"Wrote {out}")

@@ -67,5 +67,6 @@ class Bits:
 
     def _estimate(self, per_trial: list[np.ndarray]) -> Estimate:
         values = np.concatenate(per_trial)
-        places, inside = np.repeat(self.test.places, [len(own) for own in per_trial], axis=1), np.isfinite(values)
-        return self.bootstrap.pooled(self.bootstrap.table(tuple(places[:, inside]), values[inside]))
+        subjects, mazes = np.repeat(self.test.places, [len(own) for own in per_trial], axis=1)
+        inside = np.isfinite(values)
+        return self.bootstrap.pooled(self.bootstrap.tally([subjects[inside]], mazes[inside], values[inside]))

@@ -9,7 +9,7 @@ from more_itertools import map_reduce
 from maze_gaze_env.datasets import Humans
 from maze_gaze_env.field import EXIT_RADIUS
 from maze_gaze_env.scanpaths.metrics import METRICS, rms_distances
-from maze_gaze_train.scoring.bootstrap import Bootstrap, Estimate
+from maze_gaze_train.scoring.bootstrap import Bootstrap, Estimate, Tally
 
 Runs = Sequence[Sequence[np.ndarray]]  # cleaned scanpaths [maze][run]
 Scores = dict[str, Estimate]
@@ -40,8 +40,8 @@ class Likeness:
         trials, scores, by_subject = np.array([trial for trial, _ in pairs]), {}, {}
         for name in self.metrics:
             values = METRICS[name]([self.xy[i] for i in trials], [run for _, run in pairs])
-            table = self.bootstrap.table((self.subject[trials], self.maze[trials]), values)
-            scores[name], by_subject[name] = self.bootstrap.over_subjects(table), np.divide(*table.sum(2)).tolist()
+            tally = self._tally(values, trials)
+            scores[name], by_subject[name] = self.bootstrap.over_groups(tally), tally.means.tolist()
         return scores | self.energy_distance(runs), by_subject
 
     def energy_distance(self, runs: Runs) -> Scores:
@@ -57,29 +57,29 @@ class Likeness:
         a, b = self._pairs([s.trial.stimulus for s in self.humans.showings], same_subject=False)
         scores, matrices = self._task_scores(), {}
         for name in self.metrics if len(a) else []:
-            first, second = np.sort([self.subject[a], self.subject[b]], axis=0)
-            table = self.bootstrap.table((first, second, self.maze[a]), self._measure(name, a, b))
-            scores[name] = self.bootstrap.over_pairs(table)
-            total, count = table.sum(3) + table.sum(3).transpose(0, 2, 1)
-            matrices[name] = np.where(count > 0, total / count.clip(1), np.nan).tolist()
-
-        # Leave one subject out: the rest are the model. Sampling aside, this is 0 by construction.
-        across, within = np.full(len(self.xy), np.nan), np.full(len(self.on_maze), np.nan)
-        for m, (trials, (d, differ)) in enumerate(zip(self.on_maze, self._distances, strict=True)):
-            if len(set(self.subject[trials])) > 2:
-                own, own_count = (d * differ).sum(1), differ.sum(1)
-                across[trials] = own / own_count
-                within[m] = np.mean((own.sum() - 2 * ~differ @ own) / (own_count.sum() - 2 * ~differ @ own_count))
-        return scores | self._energy(np.nan_to_num(across), within), matrices
+            tally = self._tally(self._measure(name, a, b), a, b)
+            (first, second), matrix = tally.members, np.full((len(self.humans.subjects),) * 2, np.nan)
+            matrix[first, second] = matrix[second, first] = tally.means
+            scores[name], matrices[name] = self.bootstrap.over_groups(tally), matrix.tolist()
+        return scores | self._energy_of_the_rest(), matrices
 
     def own_repeat(self) -> Scores:
         """Each subject against their own other showings of a maze."""
         a, b = self._pairs(list(zip(self.maze, self.subject, strict=True)), same_subject=True)
-        places = (self.subject[a], self.maze[a])
-        return {
-            name: self.bootstrap.over_subjects(self.bootstrap.table(places, self._measure(name, a, b)))
-            for name in (self.metrics if len(a) else [])
-        }
+        metrics = self.metrics if len(a) else []
+        return {name: self.bootstrap.over_groups(self._tally(self._measure(name, a, b), a)) for name in metrics}
+
+    def _energy_of_the_rest(self) -> Scores:
+        """Leave one subject out: the rest are the model. Sampling aside, this is 0 by construction."""
+        across, within = np.zeros(len(self.xy)), np.full(len(self.on_maze), np.nan)
+        for m, (trials, (d, differ)) in enumerate(zip(self.on_maze, self._distances, strict=True)):
+            if len(set(self.subject[trials])) > 2:
+                to_others = np.array([(d * differ).sum(1), differ.sum(1)])  # each trial's total d, and its pairs
+                across[trials] = to_others[0] / to_others[1]
+                # A subject's pairs are in the grand total twice, once from each end.
+                total, pairs = to_others.sum(1, keepdims=True) - 2 * to_others @ ~differ
+                within[m] = np.mean(total / pairs)
+        return self._energy(across, within)
 
     def _task_scores(self) -> Scores:
         showings = self.humans.showings
@@ -87,13 +87,10 @@ class Likeness:
             "success": [s.ended_on_exit for s in showings],
             "reached": [np.linalg.norm(s.trial.xy[-1] - s.maze.exit) <= EXIT_RADIUS for s in showings],
         }
-        return {
-            name: self.bootstrap.over_subjects(self.bootstrap.table((self.subject, self.maze), np.array(values)))
-            for name, values in outcomes.items()
-        }
+        return {name: self.bootstrap.over_groups(self._tally(np.array(values))) for name, values in outcomes.items()}
 
     def _energy(self, across: np.ndarray, within: np.ndarray) -> Scores:
-        to_people = self.bootstrap.per_maze(self.bootstrap.table((self.subject, self.maze), across))
+        to_people = self.bootstrap.per_maze(self._tally(across))
         energy = self.bootstrap.over_mazes(2 * to_people - within - self._between_people)
         return {"energy_distance": energy} if np.isfinite(energy.mean) else {}
 
@@ -107,10 +104,10 @@ class Likeness:
     def _between_people(self) -> np.ndarray:
         pairs = []
         for trials, (distances, differ) in zip(self.on_maze, self._distances, strict=True):
-            i, j = np.nonzero(differ)
+            i, j = np.nonzero(np.triu(differ))
             pairs.append((trials[i], trials[j], distances[i, j]))
         a, b, d = map(np.concatenate, zip(*pairs, strict=True))
-        return self.bootstrap.per_maze(self.bootstrap.table((self.subject[a], self.subject[b], self.maze[a]), d))
+        return self.bootstrap.per_maze(self._tally(d, a, b))
 
     def _pairs(self, keys: Sequence[Hashable], same_subject: bool) -> np.ndarray:
         """(2, pairs): trials that share a key. No trial is paired with itself."""
@@ -120,6 +117,11 @@ class Likeness:
             found = found[same_subject | (self.subject[found[:, 0]] != self.subject[found[:, 1]])]
             pairs.append(found[rng.permutation(len(found))[: _PARTNERS * len(trials) // 2]])
         return np.concatenate(pairs).T
+
+    def _tally(self, values: np.ndarray, *trials: np.ndarray) -> Tally:
+        """Of one value for every trial, for each of some `trials`, or for each pair of them."""
+        trials = trials or (np.arange(len(self.xy)),)
+        return self.bootstrap.tally([self.subject[side] for side in trials], self.maze[trials[0]], values)
 
     def _measure(self, name: str, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         return METRICS[name]([self.xy[i] for i in a], [self.xy[i] for i in b])

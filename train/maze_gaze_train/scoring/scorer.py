@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from more_itertools import chunked
 
-from maze_gaze_agents.registry import load_agent
+from maze_gaze_agents.registry import BUNDLE, load_agent
 from maze_gaze_env import Fovea, MazeSet
 from maze_gaze_env.datasets import Humans
 from maze_gaze_env.fovea import as_fovea
@@ -78,5 +78,7 @@ class Scorer:
 
     def _maze_blind(self) -> Row | None:
         """The baseline for information gain. Its other scores would be on mazes that it was fitted on."""
-        bits = self.bits.of_agent(load_agent("maze-blind")) if self.bits and find_spec("torch") else None
+        if not (self.bits and find_spec("torch")):
+            return None
+        bits = self.bits.of_agent(load_agent(BUNDLE / "maze-blind" / "any"))  # a run folder here may share its name
         return Row({"bits": bits}, marks={"fitted": True}) if bits else None

@@ -40,6 +40,8 @@ class Job:
                 self._score(self._train())
             except (ValueError, OSError) as error:  # these name their cause
                 print(error)
+            except KeyboardInterrupt:
+                print("interrupted")
             except Exception:
                 traceback.print_exc()
 

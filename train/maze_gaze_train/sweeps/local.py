@@ -9,6 +9,8 @@ from typing import Any
 from maze_gaze_train.sweeps.job import THREAD_LIMITS, Job
 from maze_gaze_train.sweeps.plan import Run
 
+_GRACE_S = 5  # after Ctrl-C, for a job to end its update and save it
+
 
 def run_here(runs: list[Run], jobs: int | None) -> Iterator[Run]:
     """Yield each run as it ends. The cores are shared out, and no job gets more than OMP_NUM_THREADS."""
@@ -34,6 +36,7 @@ def run_here(runs: list[Run], jobs: int | None) -> Iterator[Run]:
                 yield run
     finally:
         for process, _ in running.values():
+            process.join(_GRACE_S)
             process.terminate()
         os.environ.clear()
         os.environ.update(environment)

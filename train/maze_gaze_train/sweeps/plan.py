@@ -1,23 +1,24 @@
 """A sweep file, checked and expanded into runs."""
 
-import hashlib
 import itertools
-import json
 import math
 from dataclasses import dataclass, fields, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from maze_gaze_agents.registry import BUILT_IN, card_of, foveas_of
 from maze_gaze_env.checks import check_choice, check_integer, check_number
 from maze_gaze_env.datasets import load_humans
+from maze_gaze_env.field import Field
 from maze_gaze_train.benchmarking import check_options
-from maze_gaze_train.recipes import RECIPES, Fit, Recipe, recipe_for
+from maze_gaze_train.inputs import digest_of, inputs_of
+from maze_gaze_train.recipes import RECIPES, Backprop, Fit, Recipe, recipe_for
+from maze_gaze_train.sweeps.names import run_name, scores_name
 from maze_gaze_train.toml_settings import read_toml, updated
 
 MAX_RUNS = 10_000
 _SETTINGS = sorted({"recipe", *(field.name for recipe in RECIPES.values() for field in fields(recipe))} - {"name"})
-_WITHOUT_TRAINING = ("fovea", "tau", "noise", "size", "seed")  # all that matters to an agent with nothing to learn
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Run:
     recipe: Recipe
     scoring: Scoring
     folder: Path
-    results: Path  # named for how it was scored and against whom, so that scoring otherwise needs no new training
+    results: Path
 
     @property
     def trains(self) -> bool:
@@ -90,23 +91,26 @@ def read_plan(path: Path, folder: Path) -> Plan:
     for key in (*grid, *shared):
         check_choice("setting", key, ["agent", *_SETTINGS])
 
-    points = _points(grid, shared)
     scoring = updated(Scoring(), tables.get("benchmark", {}), "[benchmark] key")
-    if any(isinstance(recipe, Fit) for recipe in points):
+    people = load_humans(scoring.humans) if scoring.humans else None
+    # All that matters to an agent with nothing to learn. People bring their own mazes.
+    points = _points(grid, shared, untrained=["fovea", "tau", "noise", "seed", *([] if people else ["size"])])
+    if people and any(isinstance(recipe, Fit) for recipe in points):
         scoring = replace(scoring, test_only=True)  # so that fitted and unfitted agents share their mazes
-    scored = {name: value for name, value in vars(scoring).items() if name != "saccades" or value}
-    results = f"scores-{_fingerprint(scored | _people(scoring, list(points)))}.json"
-    # One recipe stands for all that read the same data.
-    inputs = {source: r.inputs() for source, r in {getattr(r, "humans", None): r for r in points}.items()}
-    runs = []
+
+    runs, digest = {}, cache(digest_of)
     for recipe, point in points.items():
-        home = folder.resolve() / _name(recipe, inputs[getattr(recipe, "humans", None)])
-        runs.append(Run(point, recipe, scoring, home, home / results))
-    runs = list({run.folder: run for run in runs}.values())
-    return Plan(runs, folder, updated(Slurm(), tables.get("slurm", {}), "[slurm] key"))
+        size = people.mazes[0].size if people else recipe.size
+        if isinstance(recipe, Backprop) and recipe.network == "paper" and recipe.size != size:
+            raise ValueError(f"people saw mazes of {size} cells a side, and {recipe.name} would fit only {recipe.size}")
+        own = replace(scoring, saccades=scoring.saccades or Field(size).saccades)
+        home = folder.resolve() / run_name(recipe, inputs_of(recipe, digest))
+        results = home / scores_name(vars(own), people.digest if people else None)
+        runs[home] = Run(point, recipe, own, home, results)  # recipes that differ only in incidentals are one run
+    return Plan(list(runs.values()), folder, updated(Slurm(), tables.get("slurm", {}), "[slurm] key"))
 
 
-def _points(grid: dict[str, Any], shared: dict[str, Any]) -> dict[Recipe, dict[str, Any]]:
+def _points(grid: dict[str, Any], shared: dict[str, Any], untrained: list[str]) -> dict[Recipe, dict[str, Any]]:
     """Each distinct run, and its place on the grid: None along a setting that makes no difference to it."""
     axes = [values if isinstance(values, list) else [values] for values in grid.values()]
     check_integer("the number of runs", math.prod(map(len, axes)), 1, MAX_RUNS)
@@ -121,8 +125,8 @@ def _points(grid: dict[str, Any], shared: dict[str, Any]) -> dict[Recipe, dict[s
             if start := getattr(recipe, "init", None):
                 card_of(start)
         else:
-            recipe = _untrained(name, {key: settings[key] for key in _WITHOUT_TRAINING if key in settings})
-            point = {key: point[key] if key in ("agent", *_WITHOUT_TRAINING) else None for key in point}
+            recipe = _untrained(name, {key: settings[key] for key in untrained if key in settings})
+            point = {key: point[key] if key in ("agent", *untrained) else None for key in point}
         points.setdefault(recipe, point)
     return points
 
@@ -132,27 +136,3 @@ def _untrained(name: str, settings: dict[str, Any]) -> Recipe:
     if suited and recipe.eye not in suited and not {"fovea", "tau", "noise"} & set(settings):
         raise ValueError(f'{name} was trained for the {suited[0]} fovea: say which to use, as in fovea = "{suited[0]}"')
     return recipe
-
-
-def _people(scoring: Scoring, recipes: list[Recipe]) -> dict[str, str]:
-    """The digest of the human data, so that scores are taken again when those change."""
-    if not scoring.humans:
-        return {}
-    humans = load_humans(scoring.humans)
-    size = humans.mazes[0].size
-    for recipe in recipes:
-        fits_any_size = isinstance(recipe, Fit) or getattr(recipe, "network", None) == "tracer"
-        if recipe.size not in (size, Recipe.size) and not fits_any_size:
-            raise ValueError(f"people saw mazes of {size} cells a side, so size = {recipe.size} cannot be scored")
-    return {"people": humans.digest}
-
-
-def _name(recipe: Recipe, inputs: dict[str, str]) -> str:
-    """It depends on the settings alone, so a grid can grow, and a changed setting never reuses an old run."""
-    plain = type(recipe)(recipe.name).to_json()  # left out, so that a setting added later renames nothing
-    settings = {k: v for k, v in recipe.to_json().items() if v != plain[k] and k not in recipe.INCIDENTAL}
-    return f"{recipe.name}-seed{recipe.seed}-{_fingerprint(settings | inputs)}"
-
-
-def _fingerprint(settings: dict[str, Any]) -> str:
-    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:8]
