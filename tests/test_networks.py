@@ -165,3 +165,13 @@ def test_refusals(cli):
     Path("mine").mkdir(), Path("mine/notes.txt").touch()
     cli("train", "sim", "--out", "mine", fails="already exists")
     assert not Path("runs").exists()
+
+
+def test_a_tracer_that_is_sure_and_wrong_still_learns():
+    """The weights are those of this fovea's seed 3, as it first meets large mazes."""
+    trainer = recipe_for("tracer", tau=13, noise=0.05, curriculum=False, steps=5, first_size=None).trainer()
+    trainer.network.load_state_dict(load_file(Path(__file__).with_name("overconfident_tracer.safetensors")))
+    trainer._backward(*trainer.curriculum.episodes(0, np.random.default_rng(0), trainer.rng), progress=0)
+    assert not trainer._gradients_are_finite(), "this case no longer overflows float32"
+    trainer.step(0, 0)
+    assert trainer._gradients_are_finite() and trainer.network.turns.grad.any()

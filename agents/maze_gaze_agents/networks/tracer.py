@@ -1,5 +1,8 @@
 """The best network we have for the task: it learns to pass activity along corridors."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 from torch import Tensor, nn
 
@@ -31,14 +34,25 @@ class Tracer(GazeNetwork):
         self.far_exit = nn.Parameter(torch.zeros(()))  # how much more an exit weighs far from the entrance
         self.lead = nn.Parameter(torch.zeros(LOOKAHEAD + 1))  # how far ahead of the ball the gaze goes
         self.sharpness = nn.Parameter(torch.zeros(()))
+        self._sums_in = torch.float32
 
     def forward(self, glimpse: Glimpse, memory: tuple[Tensor, int] | None = None) -> Output:
         evidence, steps = memory or (0, 0)
         evidence, steps = evidence + self.fovea.evidence(glimpse.seen, glimpse.m), steps + 1
         ball_hop = min(steps * CELLS_PER_STEP, 2 * evidence.shape[-1])
-        ahead = posterior(self.path_model(evidence, glimpse.entrance), glimpse.entrance, ball_hop + LOOKAHEAD, ball_hop)
+        model = PathModel(*(part.to(self._sums_in) for part in self.path_model(evidence, glimpse.entrance)))
+        ahead = posterior(model, glimpse.entrance, ball_hop + LOOKAHEAD, ball_hop).to(evidence.dtype)
         places = self._soft_argmax(ahead)
         return Output(torch.einsum("k,knd->nd", self.lead.softmax(0), places), places[0], (evidence, steps), ahead[0])
+
+    @contextmanager
+    def in_float64(self) -> Iterator[None]:
+        """Slower. When a sharp fovea makes the network sure of a wrong path, its gradient overflows float32."""
+        self._sums_in = torch.float64
+        try:
+            yield
+        finally:
+            self._sums_in = torch.float32
 
     def path_model(self, evidence: Tensor, entrance: Tensor) -> PathModel:
         x = torch.cat([(evidence / scale).tanh() for scale in (1, 3, 9)], 1)

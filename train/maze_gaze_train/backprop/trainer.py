@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from maze_gaze_agents import load_agent
-from maze_gaze_agents.networks import NETWORKS, NetworkAgent, Output, PaperNetwork
+from maze_gaze_agents.networks import NETWORKS, NetworkAgent, Output, PaperNetwork, Tracer
 from maze_gaze_agents.registry import card_of
 from maze_gaze_env.field import Field
 from maze_gaze_train.backprop.curriculum import Curriculum
@@ -44,14 +44,10 @@ class BackpropTrainer:
         self.curriculum.advance(iteration, progress)
         batch, steps = self.curriculum.episodes(progress, host, self.rng)
 
-        finishing = progress >= 1 - recipe.squared_share
-        damping = 1.0 if finishing else recipe.gaze_gradient
-        errors = self._unroll(self.look, batch, steps, self.curriculum.noise(progress), damping)
-        loss = (squared_loss if finishing else distance_loss)(errors, recipe)
-
-        self.weights.zero_grad()
-        loss.backward()
-        self.weights.collect()
+        errors, loss = self._backward(batch, steps, progress)
+        if isinstance(self.network, Tracer) and not self._gradients_are_finite():
+            with self.network.in_float64():
+                errors, loss = self._backward(batch, steps, progress)
         if recipe.clip:
             torch.nn.utils.clip_grad_norm_(self.weights.free(), recipe.clip, foreach=True)
         schedule = min(1, (iteration + 1) / _WARMUP, (1 - progress) * 1.4) if recipe.decay else 1
@@ -65,6 +61,20 @@ class BackpropTrainer:
         self.curriculum.record(last_errors := errors.last(recipe.objective))
         self.running.lerp_(torch.stack([loss.detach(), last_errors.mean()]), 0.05)
         self.glimpses += recipe.batch * steps
+
+    def _backward(self, batch: Batch, steps: int, progress: float) -> tuple[Errors, Tensor]:
+        finishing = progress >= 1 - self.recipe.squared_share
+        damping = 1.0 if finishing else self.recipe.gaze_gradient
+        errors = self._unroll(self.look, batch, steps, self.curriculum.noise(progress), damping)
+        loss = (squared_loss if finishing else distance_loss)(errors, self.recipe)
+        self.weights.zero_grad()
+        loss.backward()
+        self.weights.collect()
+        return errors, loss
+
+    def _gradients_are_finite(self) -> bool:
+        gradients = [weight.grad for weight in self.weights.free() if weight.grad is not None]
+        return bool(torch.nn.utils.get_total_norm(gradients).isfinite())
 
     def _unroll(self, look: Callable[..., Output], batch: Batch, steps: int, noise: float, damping: float) -> Errors:
         epsilon = noise * torch.randn(steps, *batch.images.shape, generator=self.rng, device=self.device)
