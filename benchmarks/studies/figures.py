@@ -57,4 +57,6 @@ if "--collect" in sys.argv:
     collect()
 (IMAGES / "learning.svg").write_bytes(svg(learning_figure(pl.read_csv(SCORES / "learning.csv"))))
 scores = ["amplitude", "energy_distance", "nearest_neighbor", "ball_error"]
-(IMAGES / "fovea.svg").write_bytes(svg(sweep_figure(pl.read_csv(SCORES / "fovea.csv"), ["tau", "noise"], scores)))
+(IMAGES / "fovea.svg").write_bytes(
+    svg(sweep_figure(pl.read_csv(SCORES / "fovea.csv"), ["agent", "tau", "noise"], scores))
+)
