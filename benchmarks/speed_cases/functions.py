@@ -1,6 +1,7 @@
 """Functions
 
 Milliseconds, best of two, on simulated data. An agent's time is for whole episodes through the environment.
+`dtw`, `frechet` and `multimatch` compare every fixation with every other, so their job grows a hundredfold.
 """
 
 import itertools
