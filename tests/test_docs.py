@@ -27,7 +27,7 @@ PAGES = [
 )
 def test_examples(example, says, capsys, monkeypatch):
     monkeypatch.setattr(sys, "argv", [example, "3"])
-    runpy.run_path(ROOT / "examples" / f"{example}.py")
+    runpy.run_path(f"{ROOT}/examples/{example}.py")
     assert says in capsys.readouterr().out
 
 
