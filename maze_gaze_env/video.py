@@ -10,12 +10,15 @@ from PIL import Image
 from maze_gaze_env.files import PathLike, atomic
 
 
+def check_video_name(path: PathLike) -> None:
+    if Path(path).suffix.lower() not in _WRITERS:
+        raise ValueError(f"{path} should end in {' or '.join(_WRITERS)}")
+
+
 def write_video(frames: Iterable[np.ndarray], path: PathLike, fps: float) -> None:
-    write = {".gif": _write_gif, ".mp4": _write_mp4}.get(Path(path).suffix.lower())
-    if write is None:
-        raise ValueError(f"{path} should end in .gif or .mp4")
+    check_video_name(path)
     with atomic(path) as draft:
-        write(iter(frames), draft, fps)
+        _WRITERS[Path(path).suffix.lower()](iter(frames), draft, fps)
 
 
 def _write_gif(frames: Iterator[np.ndarray], path: Path, fps: float) -> None:
@@ -34,3 +37,6 @@ def _write_mp4(frames: Iterator[np.ndarray], path: Path, fps: float) -> None:
     with imageio.get_writer(path, fps=fps, quality=8, output_params=["-preset", "veryfast"]) as video:
         for frame in frames:
             video.append_data(frame)
+
+
+_WRITERS = {".gif": _write_gif, ".mp4": _write_mp4}

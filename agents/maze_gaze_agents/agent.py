@@ -73,10 +73,12 @@ class Agent:
         return action[0] if single else action, state
 
 
-def check_agent(agent: object) -> None:
+def checked(agent: Any) -> Any:
+    """`agent`, if it is one."""
     if not (hasattr(agent, "reset") and hasattr(agent, "act")):
         hint = ". Wrap a Stable-Baselines3 model with from_sb3(model)" if hasattr(agent, "predict") else ""
         raise ValueError(f"{type(agent).__name__} is not an agent: it lacks `reset` or `act`{hint}")
+    return agent
 
 
 def is_last_step(obs: Observation, steps_taken: int) -> np.ndarray:

@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from maze_gaze_agents import storage
-from maze_gaze_agents.agent import Agent, check_agent
+from maze_gaze_agents.agent import Agent, checked
 from maze_gaze_env.files import PathLike, reading
 from maze_gaze_env.fovea import FOVEAS, Fovea, FoveaLike, as_fovea
 
@@ -125,6 +125,4 @@ def _from_factory(name: str) -> Any:
         factory = resolve_name(name)
     except (ImportError, AttributeError) as error:
         raise NoSuchAgent(f"cannot load the agent {name!r}: {error}") from None
-    agent = factory()
-    check_agent(agent)
-    return agent
+    return checked(factory())

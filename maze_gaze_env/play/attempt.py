@@ -1,6 +1,6 @@
 """One person's go at one maze, through the same `step` as any agent."""
 
-from collections.abc import Callable
+import time
 from dataclasses import asdict
 from typing import Any
 
@@ -22,16 +22,16 @@ _POINTER = Detector(smoothing_ms=20, threshold=4)  # a hand is far slower than a
 class Attempt:
     """A step is a click or, in `free` mode, a frame."""
 
-    def __init__(self, maze: Maze, fovea: Fovea, free: bool, seed: int, clock: Callable[[], float]) -> None:
+    def __init__(self, maze: Maze, fovea: Fovea, free: bool, seed: int) -> None:
         self.maze, self.field, self.free = maze, Field(maze.size), free
         self.looks_left = _FREE_FRAMES if free else self.field.saccades
         self.env = MazeGazeEnv(fovea=fovea, size=maze.size, max_saccades=self.looks_left)
         self.obs, self.info = self.env.reset(seed=seed, options={"maze": maze})
-        self._clock, self._start, self._times = clock, clock(), [0.0]
+        self._start, self._times = time.perf_counter(), [0.0]
 
     @property
     def seconds(self) -> float:
-        return self._clock() - self._start
+        return time.perf_counter() - self._start
 
     def look(self, pixels: np.ndarray) -> None:
         """Move the gaze, if any looks are left."""

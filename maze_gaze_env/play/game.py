@@ -1,6 +1,5 @@
 """The course of `maze-gaze play`: instructions, trials, solutions and breaks."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -69,7 +68,7 @@ class Game:
 
     def _trial(self) -> None:
         seed = int(np.random.SeedSequence([self.seed, len(self.block.done) + 1]).generate_state(1)[0])
-        attempt = Attempt(self.block.maze, self.fovea, self.free, seed, time.perf_counter)
+        attempt = Attempt(self.block.maze, self.fovea, self.free, seed)
         (self._follow_pointer if self.free else self._follow_clicks)(attempt)
         trial, detector = attempt.finish()
         self.block.record(trial, detector)
@@ -93,7 +92,7 @@ class Game:
             panel = screen.panel(attempt.field)
             moved |= any(event.type == pygame.MOUSEMOTION for event in events)
             attempt.look(panel.to_pixels(pygame.mouse.get_pos()) if moved else entrance)
-            answered = any(screen.is_click(event) or screen.is_space(event) for event in events)
+            answered = any(map(screen.goes_on, events))
             if (answered and attempt.seconds > _DOUBLE_CLICK_S) or not attempt.looks_left:
                 return
             self._draw(attempt, panel, "Click on the exit.")

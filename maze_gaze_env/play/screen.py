@@ -32,7 +32,7 @@ def frames() -> Iterator[list[pygame.Event]]:
 def wait(draw: Callable[[], None]) -> None:
     """Draw until a click or Space."""
     for events in frames():
-        if any(is_click(event) or is_space(event) for event in events):
+        if any(map(goes_on, events)):
             return
         draw()
 
@@ -59,6 +59,10 @@ def panel(field: Field) -> Panel:
 def captions(panel: Panel, title: str, hint: str, colour: str = palette.TEXT) -> None:
     write(panel.surface, title, panel.rect.midtop, panel.rect.width / 18, colour)
     write(panel.surface, hint, panel.rect.midbottom, panel.rect.width / 25, palette.MUTED)
+
+
+def goes_on(event: pygame.Event) -> bool:
+    return is_click(event) or is_space(event)
 
 
 def is_click(event: pygame.Event) -> bool:

@@ -9,6 +9,7 @@ import polars as pl
 
 from maze_gaze_env.checks import check_choice, check_number
 from maze_gaze_env.mazes import Maze
+from maze_gaze_env.words import counted
 
 SCHEMA: dict[str, Any] = {
     "subject": pl.String,
@@ -113,9 +114,14 @@ class Scanpaths:
     def __len__(self) -> int:
         return self.fixations.n_unique(TRIAL_KEY)
 
+    @property
+    def amount(self) -> str:
+        """As in "90 fixations in 12 trials by 1 subject"."""
+        trials, subjects = counted(len(self), "trial"), counted(len(self.subjects), "subject")
+        return f"{counted(len(self.fixations), 'fixation')} in {trials} by {subjects}"
+
     def __repr__(self) -> str:
-        counts = f"{len(self.fixations):,} fixations in {len(self):,} trials by {len(self.subjects)} subjects"
-        return f"<Scanpaths: {counts}, in {self.units}>"
+        return f"<Scanpaths: {self.amount}, in {self.units}>"
 
 
 def concatenate(parts: Sequence[Scanpaths]) -> Scanpaths:

@@ -36,8 +36,9 @@ class Table:
         cells = self.cells.with_columns(pl.col(r).str.replace(r"^(\d+)[.,]0+$", "$1") for r in roles if r in self)
         for labels in cells.select(role for role in roles if role in self):
             spellings = labels.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
-            last_alone = labels.is_unique() & (cells["line"] == cells["line"][-1])
-            self.refuse(labels.name, last_alone & spellings.str.contains(_SUMMARY), "looks like a summary: remove it")
+            if spellings.tail(1).str.contains(_SUMMARY).any():
+                last_alone = labels.is_unique() & (cells["line"] == cells["line"][-1])
+                self.refuse(labels.name, last_alone, "looks like a summary: remove it")
             respelled = labels.is_first_distinct() & ~spellings.is_first_distinct()
             self.refuse(labels.name, respelled, "is spelled another way above: make them alike, or unlike")
         return replace(self, cells=cells)

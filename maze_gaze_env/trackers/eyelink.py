@@ -58,7 +58,8 @@ class _Messages:
 
     def __init__(self, parser: Parser, settings: ImportSettings) -> None:
         self.starts = [_Start(t, m[1] if m.groups() else None) for t, m in _matching(parser, settings.trial_start)]
-        self.ends = [t for t, _ in _matching(parser, settings.trial_end)] if settings.trial_end else []
+        ends = _matching(parser, settings.trial_end) if settings.trial_end else []
+        self.ends = [*(t for t, _ in ends), np.inf]
         self.images = [(t, m[1] or m[2]) for t, m in _matching(parser, _IMAGE)]
         prefix = "block " * any(start.name for start in self.starts)  # or a number could pass for a named trial
         self._numbers, self._taken = (f"{prefix}{i}" for i in itertools.count(1)), set[str]()
@@ -73,8 +74,8 @@ class _Messages:
         cuts = [-np.inf, *(message.time for message in own[1:]), np.inf]
         for message, (low, high) in zip(own, itertools.pairwise(cuts), strict=True):
             name = _unused(message.name or next(self._numbers), self._taken)
-            ends = self.ends[bisect_right(self.ends, max(low, start)) :][:1]
-            yield _Window(name, self._image(message.time, next_start), low, min([high, *ends]))
+            stop = self.ends[bisect_right(self.ends, max(low, start))]
+            yield _Window(name, self._image(message.time, next_start), low, min(high, stop))
 
     def _image(self, since: float, next_block: float) -> str | None:
         """An image is named as it is shown, or among the variables that follow its trial."""

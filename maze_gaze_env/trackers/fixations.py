@@ -1,6 +1,7 @@
 """A recording's fixations: the tracker's own, or those that a detector finds in its samples."""
 
 from dataclasses import dataclass, field
+from typing import cast
 
 import numpy as np
 
@@ -45,13 +46,13 @@ def fixations_of(segment: Segment, detector: Detector | None, geometry: Geometry
         return trial.take([]) if detector else trial
     record = quality.setdefault(trace.subject, Quality())
     record.loss.append(trace.loss)
-    degrees = None
     if segment.pixels_per_degree is not None and not geometry.knows_degrees:
         degrees = trace.eyes / segment.pixels_per_degree.astype(np.float32)
     elif geometry.knows_degrees or (detector and detector.threshold):
         degrees = geometry.to_degrees(trace.eyes)
+    else:  # with no degrees there is no main sequence
+        return detector.detect(trace, trace.eyes).trial if detector else cast(Trial, trial)
     # Even beside the tracker's own fixations, the report's main sequence needs saccades of ours.
-    detection = (detector or Detector()).detect(trace, trace.eyes if degrees is None else degrees)
-    if degrees is not None:
-        record.main_sequence.append(detection.main_sequence)
+    detection = (detector or Detector()).detect(trace, degrees)
+    record.main_sequence.append(detection.main_sequence)
     return trial if trial and not detector else detection.trial

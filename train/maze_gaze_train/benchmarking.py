@@ -16,6 +16,7 @@ from maze_gaze_env.scanpaths.metrics import METRICS
 from maze_gaze_train.console import progress_bar
 from maze_gaze_train.results import Results, Row
 from maze_gaze_train.scoring.bootstrap import RESAMPLES
+from maze_gaze_train.scoring.columns import PAPER_METRICS
 from maze_gaze_train.scoring.lineup import line_up
 from maze_gaze_train.scoring.scorer import Scorer
 
@@ -63,7 +64,7 @@ def benchmark(
         chosen = _test_mazes(chosen)
     runs = runs or int(np.clip(round(EPISODES / len(chosen)), 2, 20))
     saccades = saccades or Field(chosen.size).saccades
-    scorer = Scorer(chosen, everyone, people, eye, runs, saccades, ["nearest_neighbor", "area", *metrics], seed)
+    scorer = Scorer(chosen, everyone, people, eye, runs, saccades, [*PAPER_METRICS, *metrics], seed)
 
     rows = {}
     with progress_bar(not progress) as bar:
@@ -84,7 +85,7 @@ def benchmark(
     data["test_only"] = all(map(is_test_maze, chosen))
     if people and scorer.bits:
         data |= people.about | {"subjects": people.subjects, "trials": len(people)}
-        data |= {"bits_fixations": scorer.bits.counts}
+        data["bits_fixations"] = scorer.bits.counts
     about = {"maze_gaze": version("maze-gaze"), "settings": settings, "data": data}
     return Results(about, rows, reference_rows, chosen, people)
 

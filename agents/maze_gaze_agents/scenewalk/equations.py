@@ -193,7 +193,7 @@ def _decay(omega: Tensor, seconds: np.ndarray) -> Tensor:
 
 def _norm_power(maps: Tensor, exponent: Tensor) -> Tensor:
     """norm(maps^exponent)."""
-    if not exponent.requires_grad and (exponent == 1).all():  # a usual value, and a third of the model's time
+    if not exponent.requires_grad and (exponent == 1).all():  # a usual value, and a quarter of the model's time
         return maps / _total(maps)
     return (exponent * maps.log()).flatten(-2).softmax(-1).view(maps.shape)
 

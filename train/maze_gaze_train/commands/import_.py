@@ -38,10 +38,8 @@ def run(
         trials = counted(reasons.total(), "trial")
         raise ValueError(f"no fixation was found in {trials}: is the gaze missing, or in other units?")
     write_scanpaths(scanpaths, out)
-    counts = f"{counted(len(scanpaths.fixations), 'fixation')} in {counted(len(scanpaths), 'trial')}"
-    counts += f" by {counted(len(scanpaths.subjects), 'subject')}"
     detector = (scanpaths.detector or {}).get("name", "unknown")
-    print(f"Wrote {counts} to {out}. Units: {scanpaths.units}. Detector: {detector}.")
+    print(f"Wrote {scanpaths.amount} to {out}. Units: {scanpaths.units}. Detector: {detector}.")
     for reason, count in reasons.items():
         print(f"Left out, in {counted(count, 'trial')}: {reason}.")
     if report:

@@ -42,7 +42,9 @@ def score(
     if plot:
         check_choice("ending for --plot", plot.suffix.lower(), [".png", ".svg", ".pdf", ".jpg", ".jpeg", ".eps"])
     if animation:
-        check_choice("ending for --animation", animation.suffix.lower(), [".gif", ".mp4"])
+        from maze_gaze_env.video import check_video_name
+
+        check_video_name(animation)
     loaded = setup.load()
     check_integer("show", show, 0, len(loaded.corpus.trials) - 1)
     bits = _score(loaded.corpus, loaded.models, "Scored")

@@ -2,15 +2,16 @@
 
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from maze_gaze_env.checks import check_integer
 from maze_gaze_env.files import check_output
 from maze_gaze_env.words import counted
 from maze_gaze_train.commands import parse
 from maze_gaze_train.console import console, progress_bar
-from maze_gaze_train.sweeps.local import run_here
-from maze_gaze_train.sweeps.plan import Plan, Run, read_plan
+
+if TYPE_CHECKING:
+    from maze_gaze_train.sweeps.plan import Plan, Run
 
 _LOG_LINES = 4
 
@@ -32,6 +33,8 @@ def run(
         jobs: Runs at a time on this machine. By default, one for each core.
         dry_run: Print the plan and stop.
     """
+    from maze_gaze_train.sweeps.plan import read_plan
+
     check_integer("jobs", 1 if jobs is None else jobs, 1)
     plan = read_plan(file, out or Path("runs", file.stem))
     missing = [run for run in plan.runs if not run.results.exists()]
@@ -55,12 +58,14 @@ def run(
     return int(len(done) < len(plan.runs))
 
 
-def _execute(runs: list[Run], plan: Plan, executor: str, jobs: int | None) -> None:
+def _execute(runs: list["Run"], plan: "Plan", executor: str, jobs: int | None) -> None:
     if executor == "slurm":
         from maze_gaze_train.sweeps.slurm import run_on_slurm
 
         ending = run_on_slurm(runs, plan)
     else:
+        from maze_gaze_train.sweeps.local import run_here
+
         ending = run_here(runs, jobs)
     with progress_bar() as bar:
         failed = [run for run in bar.track(ending, len(runs), description="sweep") if not run.results.exists()]

@@ -6,8 +6,8 @@ import numpy as np
 
 from maze_gaze_env.scanpaths.metrics import METRICS
 from maze_gaze_train.results import Results, Row
+from maze_gaze_train.scoring.columns import PAPER_METRICS
 
-_PAPER_METRICS = ("nearest_neighbor", "area")
 _MAZES = 50  # on which two agents are compared
 
 
@@ -16,7 +16,7 @@ def distance_matrices(results: Results) -> tuple[list[str], dict[str, np.ndarray
     subjects = results.people.subjects if results.people else []
     agents = {name: row for name, row in results.agents.items() if row.runs}
     first, matrices = len(subjects), {}
-    for metric in _PAPER_METRICS:
+    for metric in PAPER_METRICS:
         matrix = matrices[metric] = np.full((first + len(agents),) * 2, np.nan)
         if between := results.references.get("other people", Row()).by_subject.get(metric):
             matrix[:first, :first] = np.array(between, float)

@@ -48,6 +48,8 @@ COLUMNS = {
     ),
 }
 
+PAPER_METRICS = ("nearest_neighbor", "area")
+
 # Why a score against people can be missing.
 NEEDS = {
     "energy_distance": "Energy distance needs two subjects on one maze",

@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from maze_gaze_agents.agent import check_agent
+from maze_gaze_agents.agent import checked
 from maze_gaze_agents.registry import NoSuchAgent, foveas_of, is_factory, load_agent
 from maze_gaze_env.fovea import FOVEAS, Fovea, FoveaLike, as_fovea
 
@@ -25,9 +25,7 @@ def line_up(given: Mapping[str, Any], asked: FoveaLike) -> Lineup:
             waiting[key] = agent
             continue
         try:
-            made = load_agent(agent) if named else agent
-            check_agent(made)
-            agents[key] = made
+            agents[key] = load_agent(agent) if named else checked(agent)
         except NoSuchAgent:
             raise
         except Exception as error:
