@@ -1,8 +1,8 @@
 """The task's dynamics, for a batch of episodes. Every environment is a thin face on this."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence, Sized
+from typing import Any, cast
 
 import numpy as np
 from gymnasium import spaces
@@ -32,12 +32,13 @@ class Dynamics:
 
     def __init__(self, n: int, settings: Settings) -> None:
         self.settings, self.source, self.field = settings, settings.source, Field(settings.size)
-        check_integer("num_envs", n, 1, MAX_BATCH_PIXELS // (self.field.side**2 + 4 * settings.max_saccades))
+        check_integer("num_envs", n, 1, MAX_BATCH_PIXELS // (self.field.side**2 + 4 * settings.saccades))
         self.n, self.rows = n, np.arange(n)
         self.rngs: list[np.random.Generator] = []
-        self.scanpath = np.zeros((n, settings.max_saccades + 1, 2), np.float32)
+        self.scanpath = np.zeros((n, settings.saccades + 1, 2), np.float32)
         self.steps, self.over = np.zeros(n, np.intp), np.zeros(n, bool)
-        self.earned, self.squared_miss = np.zeros(n), np.zeros(n)
+        self.squared_miss = np.zeros(n)
+        self.reward = REWARDS[settings.reward](n)
         self._keys = np.zeros(n, np.uint64)
         self._quantum = noise.quantum(settings.fovea.noise)
         self._pixels = np.indices((self.field.side,) * 2, np.float32).reshape(2, -1)
@@ -55,22 +56,26 @@ class Dynamics:
         return spaces.Dict(boxes), spaces.Box(-1, 1, (self.settings.action_size,))
 
     def reset(self, rows: np.ndarray, options: Mapping[str, Any] | None = None) -> None:
-        """Begin the episodes in `rows`. Options give a `maze` or first `gaze` for all n, or one for each."""
+        """Begin the episodes in `rows`. Options give a `maze` or first `gaze` for all n, or one or None for each."""
         everyone = len(rows) == self.n
         if not (self._started or everyone):
             raise ResetNeeded("the first reset must start every episode: leave out reset_mask")
         options = options or {}
         for name in options:
             check_choice("reset option", name, ["maze", "gaze"])
-        gaze = None if options.get("gaze") is None else self._given_gaze(options["gaze"])[rows]
-        new = self._new_mazes(rows) if options.get("maze") is None else self._given(options["maze"])[rows]
+        gazes = self._given_gazes(options.get("gaze"))
+        new = self._mazes_for(rows, options.get("maze"))
 
         self.mazes = new if everyone else self.mazes.replace(rows, new)
-        self.track = ball_track(self.mazes.paths, self.settings.max_saccades, self.settings.ball_speed)
+        self.track = ball_track(self.mazes.paths, self.settings.saccades, self.settings.ball_speed)
         self.exits = self.mazes.paths[:, -1].astype(np.float32)
         where = slice(None) if everyone else rows
-        self.scanpath[where, 0] = new.paths[:, 0] if gaze is None else gaze
-        self.steps[where] = self.earned[where] = self.over[where] = 0
+        self.scanpath[where, 0] = new.paths[:, 0]
+        for row in gazes.keys() & rows.tolist():
+            self.scanpath[row, 0] = gazes[row]
+        self.steps[where] = 0
+        self.over[where] = False
+        self.reward.reset(where)
         self._keys[where] = [int(self.rngs[i].random() * 2**53) for i in rows.tolist()]
         self._started = True
 
@@ -85,7 +90,7 @@ class Dynamics:
             raise ValueError("an action must be finite, but this one holds NaN or infinity")
         if outcome == kernels.ENDED:
             raise ResetNeeded("the episode is over: call reset() before the next step")
-        return REWARDS[settings.reward](self, actions)
+        return self.reward.pay(self, actions)
 
     def report(self) -> tuple[Observation, dict[str, np.ndarray]]:
         """Observations and infos, in fresh arrays."""
@@ -121,10 +126,25 @@ class Dynamics:
             return self.source[np.array([rng.integers(len(self.source)) for rng in rngs])]
         return self.source.sample_each(rngs)
 
-    def _given(self, maze: Maze | Sequence[Maze]) -> MazeSet:
-        mazes = MazeSet.of([maze])[np.zeros(self.n, int)] if isinstance(maze, Maze) else MazeSet.of(maze)
-        if len(mazes) != self.n:
-            raise ValueError(f"got {len(mazes)} mazes for {self.n} environments")
+    def _mazes_for(self, rows: np.ndarray, given: Maze | Sequence[Maze | None] | None) -> MazeSet:
+        if given is None:
+            return self._new_mazes(rows)
+        if isinstance(given, Maze):
+            return self._checked([given])[np.zeros(len(rows), int)]
+        if not isinstance(given, Sized):
+            raise ValueError(f"the option maze takes a Maze, or one for each environment, not {given!r}")
+        if len(given) != self.n:
+            raise ValueError(f"got {len(given)} mazes for {self.n} environments")
+        if isinstance(given, MazeSet):
+            return self._checked(given)[rows]
+        mazes = [given[row] for row in rows.tolist()]
+        for i, maze in enumerate(mazes):
+            if maze is None:
+                mazes[i] = self._new_mazes(rows[i : i + 1])[0]
+        return self._checked(cast(list[Maze], mazes))
+
+    def _checked(self, given: Sequence[Maze]) -> MazeSet:
+        mazes = MazeSet.of(given)
         if mazes.size != self.field.size:
             raise ValueError(
                 f"the maze has {mazes.size} cells a side and the environment {self.field.size}: "
@@ -132,11 +152,19 @@ class Dynamics:
             )
         return mazes
 
-    def _given_gaze(self, gaze: ArrayLike) -> np.ndarray:
-        gaze = np.asarray(gaze, np.float32)
-        if gaze.shape not in [(2,), (self.n, 2)] or not np.isfinite(gaze).all():
-            raise ValueError(f"the first gaze must be a finite (x, y) in pixels, not {gaze.tolist()}")
-        return np.broadcast_to(self.field.clip(gaze), (self.n, 2))
+    def _given_gazes(self, given: Any) -> dict[int, np.ndarray]:
+        """The first gaze of each episode that has been given one."""
+        if given is None:
+            return {}
+        rows = list(range(self.n))
+        if isinstance(given, list | tuple) and len(given) == self.n and any(np.ndim(gaze) for gaze in given):
+            rows = [row for row in rows if given[row] is not None]
+            given = [given[row] for row in rows]
+        gazes = np.asarray(given, np.float32)
+        if gazes.shape not in [(2,), (len(rows), 2)] or not np.isfinite(gazes).all():
+            raise ValueError(f"the first gaze must be a finite (x, y) in pixels, not {gazes.tolist()}")
+        gazes = np.broadcast_to(self.field.clip(gazes), (len(rows), 2))
+        return dict(zip(rows, gazes, strict=True))
 
 
 def as_actions(actions: ArrayLike, space: spaces.Space) -> np.ndarray:

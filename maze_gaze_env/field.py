@@ -12,6 +12,7 @@ EXIT_RADIUS = 3.0  # a gaze this many pixels from the exit is on it
 BALL_SPEED = 10.0  # pixels of path per step
 CELLS_PER_STEP = int(BALL_SPEED / 2)
 MAX_SACCADES = 11
+PIXELS_PER_DEGREE = 39 / 14  # the task's own scale, as Li et al. showed it
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,8 @@ class Field:
 
     @property
     def saccades(self) -> int:
-        """Enough for the ball to reach nearly every exit: 11 at size 20. Past size 64, paths grow no longer."""
-        return math.ceil(MAX_SACCADES * min(max(self.size, 20), 64) / 20)
+        """Enough for the ball to reach nearly every exit: 11 up to size 20, and in proportion beyond."""
+        return math.ceil(MAX_SACCADES * max(self.size, 20) / 20)
 
     def to_pixels(self, action: Array) -> Array:
         return self.center + self.radius * action

@@ -7,16 +7,16 @@ import numpy as np
 from numba import njit
 
 from maze_gaze_env import fovea
+from maze_gaze_env.compiling import kernel
 from maze_gaze_env.field import EXIT_RADIUS
 from maze_gaze_env.noise import QUANTILES, fill_bits
 
 MOVED, NOT_FINITE, ENDED = range(3)
 
 _log_acuity, _see = njit(fovea.log_acuity, inline="always"), njit(fovea.see, inline="always")
-_kernel = njit(cache=True, error_model="numpy")
 
 
-@_kernel
+@kernel()
 def saccade(
     actions: np.ndarray,
     scanpath: np.ndarray,
@@ -57,7 +57,7 @@ def saccade(
     return MOVED
 
 
-@_kernel
+@kernel()
 def locate(
     scanpath: np.ndarray,
     track: np.ndarray,
@@ -81,7 +81,7 @@ def locate(
         on_exit[i] = dx**2 + dy**2 <= EXIT_RADIUS**2
 
 
-@njit(cache=True, error_model="numpy", fastmath={"nnan", "nsz", "afn", "ninf"})
+@kernel(fastmath={"nnan", "nsz", "afn", "ninf"})
 def log_mask(gaze: np.ndarray, pixels: np.ndarray, tau: float, out: np.ndarray) -> None:
     """`pixels` is (2, side²): every pixel's y, and its x. One long loop vectorises better than two short ones."""
     ys, xs = pixels[0], pixels[1]
@@ -91,7 +91,7 @@ def log_mask(gaze: np.ndarray, pixels: np.ndarray, tau: float, out: np.ndarray) 
             flat[p] = _log_acuity(xs[p] - x, ys[p] - y, np.float32(tau))
 
 
-@_kernel
+@kernel()
 def see(
     images: np.ndarray,
     keys: np.ndarray,

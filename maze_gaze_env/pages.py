@@ -15,7 +15,8 @@ from maze_gaze_env import palette
 
 def svg(figure: Figure) -> bytes:
     buffer = io.BytesIO()
-    with matplotlib.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings(action="ignore"):
+    style: Any = {"svg.fonttype": "none", "svg.hashsalt": "maze-gaze"}  # with a fixed salt, a figure's bytes repeat
+    with matplotlib.rc_context(style), warnings.catch_warnings(action="ignore"):
         figure.savefig(buffer, format="svg", metadata={"Date": None})  # a glyph that we lack, the browser has
     return buffer.getvalue()
 

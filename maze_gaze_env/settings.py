@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from maze_gaze_env.checks import check_choice, check_integer, check_number
-from maze_gaze_env.field import BALL_SPEED, MAX_SACCADES
+from maze_gaze_env.field import BALL_SPEED, Field
 from maze_gaze_env.files import PathLike
 from maze_gaze_env.fovea import FOVEAS, Fovea, FoveaLike, as_fovea
 from maze_gaze_env.mazes import Maze, MazeGenerator, MazeSet, named_mazes
@@ -14,14 +14,18 @@ from maze_gaze_env.mazes.walks import TURN_PROBABILITY
 from maze_gaze_env.rewards import OBJECTIVES, REWARDS
 
 
+class UnknownSetting(TypeError, ValueError):
+    """Worded as Python words it, since TorchRL tries settings of its own and drops those refused so."""
+
+
 @dataclass(frozen=True)
 class Settings:
     """The keyword arguments of `MazeGaze-v0`. docs/environment.md explains each."""
 
     fovea: Fovea = FOVEAS["paper"]
-    max_saccades: int = MAX_SACCADES
+    max_saccades: int | None = None
     objective: str = "exit"
-    reward: str = "dense"
+    reward: str = "delayed"
     ball_speed: float = BALL_SPEED
     motor_noise: float = 0.0
     relative_actions: bool = False
@@ -31,24 +35,42 @@ class Settings:
     mazes: MazeSet | None = None
 
     def __post_init__(self) -> None:
-        check_integer("max_saccades", self.max_saccades, 1, 10_000)
+        if self.max_saccades is not None:
+            check_integer("max_saccades", self.max_saccades, 1, 10_000)
         check_choice("objective", self.objective, OBJECTIVES)
         check_choice("reward", self.reward, REWARDS)
         check_number("ball_speed", self.ball_speed, 0, 100_000)
         check_number("motor_noise", self.motor_noise, 0, 10)
-        if self.mazes is not None and self.mazes.size != self.size:
+        if self.relative_actions not in (True, False):
+            raise ValueError(f"relative_actions must be True or False, not {self.relative_actions!r}")
+        if self.mazes is None:
+            return
+        if self.mazes.size != self.size:
             raise ValueError(f"size is {self.size}, but the mazes given have {self.mazes.size} cells a side")
+        if self.layers is not None or self.turn_probability != TURN_PROBABILITY:
+            raise ValueError("layers and turn_probability shape generated mazes: leave them out, or leave out mazes")
 
     @classmethod
     def parse(
         cls, fovea: FoveaLike = "paper", mazes: Sequence[Maze] | PathLike | None = None, **rest: Any
     ) -> "Settings":
+        known = [field.name for field in fields(cls)]
         for name in rest:
-            check_choice("setting", name, [field.name for field in fields(cls)])
+            if name not in known:
+                raise UnknownSetting(
+                    f"unknown setting: got an unexpected keyword argument {name!r}. Choose from {', '.join(known)}"
+                )
         if mazes is not None:
             rest["mazes"] = named_mazes(mazes) if isinstance(mazes, str | os.PathLike) else MazeSet.of(mazes)
             rest.setdefault("size", rest["mazes"].size)
         return cls(as_fovea(fovea), **rest)
+
+    @property
+    def saccades(self) -> int:
+        """The steps in an episode."""
+        if self.max_saccades is None:
+            return Field(self.size).saccades
+        return self.max_saccades
 
     @property
     def source(self) -> MazeSet | MazeGenerator:

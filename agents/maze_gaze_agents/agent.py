@@ -1,12 +1,15 @@
 """What every agent offers."""
 
+import copy
 from collections.abc import Callable, Set
 from typing import Any, Self
 
 import numpy as np
 
+from maze_gaze_agents.fovea_check import could_have_shown
 from maze_gaze_env import Field, Fovea, Maze
 from maze_gaze_env.arrays import Observation
+from maze_gaze_env.fovea import as_fovea
 
 
 class Agent:
@@ -28,11 +31,14 @@ class Agent:
     ball: np.ndarray | None = None
     """After `act`, (n, 2) pixels, if it simulates the ball."""
     _episodes: int | None = None
+    _takes_any_fovea = False
+    _fovea_is_checked = False
     _mazes_now: Callable[[], list[Maze]] | None = None
 
     def reset(self, n: int, seed: int | None = None) -> None:
         """n episodes begin."""
         self._episodes, self.rng = n, np.random.default_rng(seed)
+        self._fovea_is_checked = False
 
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
         """(n, 2) actions for a batched observation. A replay gives each fixation's `duration` in seconds."""
@@ -45,7 +51,23 @@ class Agent:
             raise ValueError("act() takes a batch, as from gym.make_vec. For one environment, use predict(obs)")
         if shape[0] != self._episodes:
             raise ValueError(f"call reset({shape[0]}) before act() on a batch of {shape[0]}")
+        if not (self._fovea_is_checked or self._takes_any_fovea):
+            self._check_fovea(obs)
         return Field.of(obs["image"])
+
+    def through_any_fovea(self) -> Self:
+        """A copy that does not refuse observations from a fovea other than its own."""
+        agent = copy.copy(self)
+        agent._takes_any_fovea = True
+        return agent
+
+    def _check_fovea(self, obs: Observation) -> None:
+        if self.fovea is not None and not could_have_shown(as_fovea(self.fovea), obs):
+            raise ValueError(
+                f"this agent is for the {self.fovea} fovea, and these observations come through another. Give the "
+                "environment and load_agent the same fovea=, or to mismatch them use agent.through_any_fovea()"
+            )
+        self._fovea_is_checked = True
 
     def told_by(self, venv: Any) -> Self:
         """Let a privileged agent's `predict` read the mazes of a Stable-Baselines3 `VecEnv`."""

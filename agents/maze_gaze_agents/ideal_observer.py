@@ -2,17 +2,16 @@
 
 import numpy as np
 import torch
-from torch import Tensor
-from torch.nn import functional
+from scipy import ndimage
 
 from maze_gaze_agents.agent import Agent, Observation, is_last_step
 from maze_gaze_agents.belief import Belief
-from maze_gaze_agents.paths import cell_pixels, likeliest_position
+from maze_gaze_agents.walkers import Visits
 from maze_gaze_env import Fovea
 from maze_gaze_env.field import CELLS_PER_STEP
 
 _CERTAIN = 0.9995
-_LEAD = 2  # cells past the ball. Doubt further on is too diffuse to aim at, and lures the gaze off the path
+_DISCOUNT = 0.2  # of a doubt, for each cell's worth of doubt before it. Doubt far ahead is too diffuse to aim at
 
 
 class IdealObserver(Agent):
@@ -24,38 +23,60 @@ class IdealObserver(Agent):
     fovea: Fovea
 
     def __init__(self, fovea: Fovea, informative: bool = True) -> None:
-        self.fovea, self.informative = fovea, informative
+        self.fovea = fovea
+        self.informative = informative
 
     def reset(self, n: int, seed: int | None = None) -> None:
         super().reset(n, seed)
         self.belief = Belief(self.fovea)
 
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
-        field, belief = self.field_of(obs), self.belief
-        belief.observe(obs)
-        solution = belief.solution(hops=7 * field.size // 2)
-        ball_hop = min(CELLS_PER_STEP * belief.glimpses, len(solution))
-        gaze = likeliest_position(solution[ball_hop - 1])
-        self.ball = gaze.numpy()
-        if self.informative:
-            exits = solution[-1].clone()
-            exits[:, 1:-1, 1:-1] = 0
-            near = functional.avg_pool2d(exits, 3, 1, 1, divisor_override=1)  # a neighbouring cell also counts
-            done = torch.tensor(is_last_step(obs, belief.glimpses - 1)) | (near.amax((1, 2)) > _CERTAIN)
-            telling = self._most_telling(solution[: ball_hop + _LEAD])
-            gaze = torch.where(done[:, None], likeliest_position(near + 0.01 * exits), telling)
-        return field.to_action(gaze).numpy()
+        field = self.field_of(obs)
+        self.belief.observe(obs)
+        last_steps = is_last_step(obs, self.belief.glimpses - 1)
+        worth = self._worth_of_a_glimpse(field.size)
+        balls, gazes = [], []
+        for solution, last_step in zip(self.belief.solutions(), last_steps, strict=True):
+            balls.append(_likeliest_ball(solution, field.size, CELLS_PER_STEP * self.belief.glimpses))
+            gazes.append(_next_gaze(solution, field.size, worth, last_step) if self.informative else balls[-1])
+        self.ball = _pixels(balls, field.size)
+        return field.to_action(_pixels(gazes, field.size))
 
-    def _most_telling(self, solution: Tensor) -> Tensor:
-        """The cell whose glimpse is expected to settle most of the doubt about which cells are on the path."""
-        on_path = solution.sum(0).clamp(max=1)
-        on_path[:, [0, -1]], on_path[:, :, [0, -1]] = solution[-1, :, [0, -1]], solution[-1, :, :, [0, -1]]
-        doubt = on_path * (1 - on_path)
-        layer, side = self.belief.layer, self.belief.field.side
-        cells = cell_pixels(on_path)
-        gains = []
-        for candidates in cells.split(1024):
-            m = layer.mask(candidates, side, side)[:, 0, ::2, ::2]
-            # The evidence that an open pixel is expected to give, as the share of a doubt that it removes.
-            gains.append(doubt.flatten(1) @ -torch.expm1(-layer.evidence(m, m) / 2).flatten(1).T)
-        return cells[torch.cat(gains, 1).argmax(1)]
+    def _worth_of_a_glimpse(self, size: int) -> np.ndarray:
+        """The share of a doubt that a glimpse is expected to remove, at each offset in cells, as a spectrum."""
+        layer = self.belief.layer
+        middle = torch.full((1, 2), 2.0 * size)
+        m = layer.mask(middle, 4 * size, 4 * size)[0, 0, ::2, ::2]  # twice the maze, so that no offset wraps round
+        removed = -torch.expm1(-layer.evidence(m, m) / 2)
+        return np.fft.rfft2(np.fft.ifftshift(removed.double().numpy()))
+
+
+def _likeliest_ball(solution: Visits, size: int, hop: int) -> int:
+    there = np.select([solution.hop < hop, solution.hop == hop], [solution.ending, solution.passing], 0)
+    return int(np.bincount(solution.cell, there, size**2).argmax())
+
+
+def _next_gaze(solution: Visits, size: int, worth: np.ndarray, last_step: bool) -> int:
+    """The likeliest exit, or else the cell whose glimpse is expected to settle most doubt."""
+    exits = np.bincount(solution.cell, solution.ending, size**2).reshape(size, size)
+    near_exits = ndimage.correlate(exits, np.ones((3, 3)), mode="constant")  # a neighbouring cell also counts
+    if last_step or near_exits.max() > _CERTAIN:
+        return int((near_exits + 0.01 * exits).argmax())
+    doubt = np.fft.rfft2(_doubt(solution, size), (2 * size, 2 * size))
+    settled = np.fft.irfft2(doubt * worth)  # by a glimpse at each cell
+    return int(settled[:size, :size].argmax())
+
+
+def _doubt(solution: Visits, size: int) -> np.ndarray:
+    """(size, size): how unsure it is that each cell is on the path. The first doubts along the path count most."""
+    on_path = np.bincount(solution.cell, solution.passing, size**2).clip(max=1)
+    doubt = solution.passing * (1 - on_path[solution.cell])
+    at_hop = np.bincount(solution.hop, doubt)
+    before_hop = at_hop.cumsum() - at_hop
+    discounts = _DISCOUNT**before_hop
+    return np.bincount(solution.cell, doubt * discounts[solution.hop], size**2).reshape(size, size)
+
+
+def _pixels(cells: list[int], size: int) -> np.ndarray:
+    y, x = np.divmod(cells, size)
+    return 2 * np.stack([x, y], axis=1).astype(np.float32)

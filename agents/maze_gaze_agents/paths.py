@@ -83,10 +83,6 @@ def mean_position(maps: Tensor) -> Tensor:
     return maps.flatten(-2) @ cell_pixels(maps)
 
 
-def likeliest_position(maps: Tensor) -> Tensor:
-    return cell_pixels(maps)[maps.flatten(-2).argmax(-1)]
-
-
 def nearest_hop(maps: Tensor, gaze: Tensor) -> Tensor:
     """(n,) which of the maps (hops, n, size, size) lies most closely round the gaze. The earliest wins a tie."""
     closeness = 1 / (1 + (cell_pixels(maps) - gaze[:, None]).square().sum(2) / 8) ** 2

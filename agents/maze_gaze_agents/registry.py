@@ -10,6 +10,7 @@ from typing import Any
 
 from maze_gaze_agents import storage
 from maze_gaze_agents.agent import Agent, checked
+from maze_gaze_agents.blame import place_of
 from maze_gaze_env.files import PathLike, reading
 from maze_gaze_env.fovea import FOVEAS, Fovea, FoveaLike, as_fovea
 
@@ -18,6 +19,10 @@ BUNDLE = Path(__file__).with_name("weights")
 
 class NoSuchAgent(ValueError):
     """The name leads to no agent."""
+
+
+class Bundled(str):
+    """A name that we chose, as a default. It means our agent, whatever folders happen to share it."""
 
 
 def _call(target: str, *args: Any) -> Any:
@@ -72,11 +77,44 @@ def foveas_of(name: PathLike) -> list[Fovea] | None:
 
 
 def load_agent(name: PathLike, fovea: FoveaLike = None) -> Any:
-    """A bundled name, a run folder, or "my_module:make_agent". `fovea` chooses among bundled weights."""
+    """A bundled name, a run folder, or "my_module:make_agent".
+
+    `fovea` chooses among bundled weights, by default `paper`. An agent that was trained for another is refused.
+    """
+    agent = _load(name, fovea)
+    if fovea is not None and not suits(agent, as_fovea(fovea)):
+        trained_for = " or ".join(map(str, foveas_of(name) or [agent.fovea]))
+        raise ValueError(
+            f"{name} was trained for the {trained_for} fovea, not {as_fovea(fovea)}. To use it all the same, "
+            "load it for its own and call agent.through_any_fovea()"
+        )
+    return agent
+
+
+def load_for_any_fovea(name: PathLike, fovea: FoveaLike) -> Any:
+    """As `load_agent`, for a user who has asked for `fovea` whatever the agent was trained for."""
+    return through(_load(name, fovea), as_fovea(fovea))
+
+
+def suits(agent: Any, fovea: Fovea) -> bool:
+    own = getattr(agent, "fovea", None)
+    return own is None or as_fovea(own) == fovea
+
+
+def through(agent: Any, fovea: Fovea) -> Any:
+    """`agent`, told if need be that `fovea` is no mistake."""
+    if isinstance(agent, Agent) and not suits(agent, fovea):
+        return agent.through_any_fovea()
+    return agent
+
+
+def _load(name: PathLike, fovea: FoveaLike) -> Any:
     name = _as_text(name)
     if name in BUILT_IN:
         return BUILT_IN[name](as_fovea(fovea or "paper"))
-    return _from_factory(name) if is_factory(name) else _from_folder(_folder(name, fovea))
+    if is_factory(name):
+        return _from_factory(name)
+    return _from_folder(_folder(name, fovea))
 
 
 def card_of(name: PathLike, fovea: FoveaLike = None) -> dict[str, Any]:
@@ -88,7 +126,7 @@ def _as_text(name: PathLike) -> str:
     """A path is always a folder, even one named like a bundled agent."""
     if not isinstance(name, str):
         return str(Path(name).absolute())
-    if name in agent_names() and Path(name, storage.CARD).exists():
+    if not isinstance(name, Bundled) and name in agent_names() and Path(name, storage.CARD).exists():
         raise ValueError(f"{name!r} is both a bundled agent and a run folder here: write ./{name} for the folder")
     return name
 
@@ -124,5 +162,7 @@ def _from_factory(name: str) -> Any:
     try:
         factory = resolve_name(name)
     except (ImportError, AttributeError) as error:
+        if place_of(error, name):  # the module exists, and has a bug
+            raise
         raise NoSuchAgent(f"cannot load the agent {name!r}: {error}") from None
     return checked(factory())

@@ -14,7 +14,7 @@ from maze_gaze_env.field import EXIT_RADIUS
 from maze_gaze_env.files import PathLike
 from maze_gaze_env.mazes import Maze, MazeSet
 from maze_gaze_env.scanpaths import Scanpaths, Trial, read_scanpaths
-from maze_gaze_env.scanpaths.cleaning import kept
+from maze_gaze_env.scanpaths.cleaning import clean_trial, kept
 
 MAX_FIXATIONS = 1000  # in one trial, after cleaning
 
@@ -25,7 +25,11 @@ class Showing:
 
     trial: Trial
     maze: Maze
-    ended_on_exit: bool  # before cleaning
+    recorded: Trial  # before cleaning
+
+    @property
+    def ended_on_exit(self) -> bool:
+        return bool(np.linalg.norm(self.recorded.xy[-1] - self.maze.exit) <= EXIT_RADIUS)
 
 
 @dataclass(frozen=True)
@@ -52,10 +56,10 @@ class Humans:
 
     @cached_property
     def digest(self) -> str:
-        """A name for the content, which changes when a trial is added or altered."""
+        """A name for the content, which changes when a trial is added or altered. Stored runs hold it."""
         content = hashlib.sha256()
         for showing in self.showings:
-            trial = showing.trial
+            trial = showing.recorded.take(kept(showing.recorded.xy, showing.maze.exit))
             content.update(f"{trial.subject}\n{showing.maze.digest}\n{showing.ended_on_exit}".encode())
             content.update(np.column_stack([trial.xy, np.nan_to_num(trial.duration_s)]).astype("<f8").tobytes())
         return content.hexdigest()[:16]
@@ -110,7 +114,7 @@ def _cleaned(trial: Trial, scanpaths: Scanpaths, name: str) -> Showing:
     if trial.stimulus not in scanpaths.mazes:
         raise ValueError(f"{name} has no maze for the stimulus {trial.stimulus!r}")
     maze = scanpaths.mazes[trial.stimulus]
-    keep = kept(trial.xy, maze.exit)
-    if len(keep) > MAX_FIXATIONS:
+    cleaned = clean_trial(trial, maze.exit)
+    if len(cleaned.xy) > MAX_FIXATIONS:
         raise ValueError(f"trial {trial.trial!r} of {trial.subject!r} has over {MAX_FIXATIONS:,} fixations")
-    return Showing(trial.take(keep), maze, bool(np.linalg.norm(trial.xy[-1] - maze.exit) <= EXIT_RADIUS))
+    return Showing(cleaned, maze, recorded=trial)

@@ -1,5 +1,6 @@
 """The data of Li, Watters, Wang, Sohn and Jazayeri (2022): stimuli, eye traces and trained networks."""
 
+import io
 import json
 import os
 import re
@@ -12,15 +13,16 @@ import platformdirs
 import polars as pl
 
 from maze_gaze_env.datasets.sources import members
+from maze_gaze_env.field import PIXELS_PER_DEGREE
 from maze_gaze_env.files import PathLike, atomic, reading
 from maze_gaze_env.mazes import Maze, MazeSet
 from maze_gaze_env.scanpaths import Scanpaths, Trial, read_scanpaths, write_scanpaths
 from maze_gaze_env.scanpaths.detection import Detector, Trace, fixations_in
+from maze_gaze_env.scanpaths.storage import read_about
 
 URL = "https://github.com/jazlab/Maze_Task_2022/archive/f1073987df4174a44628f8063b19d74c28084f36.tar.gz"
 CREDIT = "Jason Li, Nicholas Watters, Sandy Wang, Hansem Sohn and Mehrdad Jazayeri (2022), MIT licence"
 OBJECTIVES = ("exit", "sim", "hybrid")
-PIXELS_PER_DEGREE = 39 / 14
 RATE = 1000
 
 _WANTED = re.compile(
@@ -66,7 +68,9 @@ def add(source: PathLike = URL, *, overwrite: bool = False, progress: Callable[[
             samples.with_columns(subject=pl.lit(f"S{subject}"), trial=pl.lit(str(trial)))
             for (subject, trial), samples in sorted(traces.items())
         ]
-        pl.concat(labelled).write_parquet(folder / "traces.parquet")
+        parquet = io.BytesIO()  # Polars would report a full disk as an error of its own
+        pl.concat(labelled).write_parquet(parquet)
+        (folder / "traces.parquet").write_bytes(parquet.getbuffer())
         trials = [fixations_in(trace, ~flags) for trace, flags in _traces(folder / "traces.parquet")]
         scanpaths = Scanpaths.from_trials(
             trials,
@@ -81,7 +85,7 @@ def add(source: PathLike = URL, *, overwrite: bool = False, progress: Callable[[
 
 def load(detector: Detector | None = None) -> Scanpaths:
     """Fixations between the authors' flagged saccades, or as `detector` finds them in the raw traces."""
-    scanpaths = read_scanpaths(file("fixations.csv"))
+    scanpaths = _read_fixations()
     if detector is None:
         return scanpaths
     trials = [detector.detect(trace, trace.eyes / PIXELS_PER_DEGREE).trial for trace, _ in traces()]
@@ -91,6 +95,26 @@ def load(detector: Detector | None = None) -> Scanpaths:
         detector=detector.describe(),
         notes={"credit": CREDIT, "excluded": _excluded(trials)},
     )
+
+
+def _read_fixations() -> Scanpaths:
+    table = file("fixations.csv")
+    try:
+        scanpaths = read_scanpaths(table)
+        whole = table.read_bytes().endswith(b"\n")
+        if not read_about(table)["fixations"]:  # version 1 does not say how many there should be
+            trials = len(scanpaths) + len(scanpaths.notes["excluded"])
+            whole = whole and trials == _trials_traced()
+    except (ValueError, FileNotFoundError, pl.exceptions.PolarsError):
+        whole = False
+    if not whole:
+        raise ValueError(f"the data in {home()} are cut short or damaged: run `maze-gaze data add li2022 --replace`")
+    return scanpaths
+
+
+def _trials_traced() -> int:
+    trials = pl.scan_parquet(file("traces.parquet")).select("subject", "trial").unique()
+    return len(trials.collect(engine="streaming"))
 
 
 def stimuli() -> MazeSet:
@@ -104,7 +128,10 @@ def traces() -> Iterator[tuple[Trace, np.ndarray]]:
 
 
 def _traces(path: Path) -> Iterator[tuple[Trace, np.ndarray]]:
-    table = pl.read_parquet(path)
+    try:
+        table = pl.read_parquet(path)
+    except pl.exceptions.PolarsError:
+        raise ValueError(f"{path} is cut short or damaged: run `maze-gaze data add li2022 --replace`") from None
     xy, flags, start = table.select("x", "y").to_numpy(order="c"), table["saccade"].to_numpy(), 0
     for subject, trial, n in table.group_by("subject", "trial", maintain_order=True).len().iter_rows():
         own, start = slice(start, start + n), start + n

@@ -18,7 +18,7 @@ def render(world: Dynamics, rows: Iterable[int], maps: Mapping[str, np.ndarray] 
     observation, info = world.report()
     maps, frames = maps or {}, []
     for i in rows:
-        step, budget = world.steps[i], world.settings.max_saccades
+        step, budget = world.steps[i], world.settings.saccades
         titles = [f"saccade {step} of {budget}", "through the fovea", *maps]
         surface = pygame.Surface((_SIDE * len(titles), _SIDE + _HEADER))
         surface.fill(palette.BACKGROUND)

@@ -12,6 +12,11 @@ TURN_PROBABILITY = 0.4
 FIRST_STRETCH, STRETCH = 2, 3  # steps in one direction before a walk may turn
 EAST, SOUTH, WEST, NORTH = range(4)
 
+# Left to chance, a walk across more than this many stretches nearly always touches itself or turns back first.
+# That is 32 cells at the default turn probability. In a wider maze each walk keeps roughly to a bearing.
+_UNGUIDED_STRETCHES = 7.2
+_GUIDED_ATTEMPTS = 40_000  # far more of them survive
+
 
 @dataclass(frozen=True)
 class WalkBank:
@@ -59,9 +64,12 @@ def _distinct_walks(size: int, turn_probability: float, seed: int) -> tuple[np.n
     Returns each walk's entrance, the heading and steps of all stretches, and the stretches in each walk.
     """
     rng = np.random.default_rng(seed)
-    x = rng.integers(1, size - 1, ATTEMPTS, dtype=np.int16)
+    guided = _needs_bearings(size, turn_probability)
+    attempts = _GUIDED_ATTEMPTS if guided else ATTEMPTS
+    x = rng.integers(1, size - 1, attempts, dtype=np.int16)
+    bearing = _bearings(x, size, rng) if guided else np.zeros((attempts, 2))
     corners = np.stack([x, np.zeros_like(x)])[None]  # (corners so far, xy, walks)
-    heading = np.full(ATTEMPTS, SOUTH, np.int8)
+    heading = np.full(attempts, SOUTH, np.int8)
     name = x.astype(np.uint64)  # a rolling hash of the walk
     found = []
     while len(heading):
@@ -78,6 +86,9 @@ def _distinct_walks(size: int, turn_probability: float, seed: int) -> tuple[np.n
         going = np.flatnonzero(clear & (steps < room))
         corners, name = corners.take(going, axis=2), name[going]
         heading = (heading[going] + 1 + 2 * rng.integers(2, size=len(going), dtype=np.int8)) % 4
+        if guided:
+            bearing = bearing[going]
+            heading = _steered(heading, bearing, rng)
 
     dx, dy = np.concatenate([np.diff(walks, axis=0).transpose(1, 2, 0).reshape(2, -1) for walks in found], 1)
     return (
@@ -86,6 +97,27 @@ def _distinct_walks(size: int, turn_probability: float, seed: int) -> tuple[np.n
         abs(dx + dy).astype(np.int64),
         np.concatenate([np.full(walks.shape[2], len(walks) - 1) for walks in found]),
     )
+
+
+def _needs_bearings(size: int, turn_probability: float) -> bool:
+    if turn_probability == 0:
+        return False
+    mean_stretch = STRETCH - 1 + 1 / turn_probability
+    return size > _UNGUIDED_STRETCHES * mean_stretch
+
+
+def _bearings(entrance_x: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
+    """(walks, xy): from each entrance towards a random point of the maze. The larger component is ±1."""
+    towards = rng.uniform(0, size - 1, (len(entrance_x), 2))
+    towards[:, 0] -= entrance_x
+    return towards / abs(towards).max(1, keepdims=True)
+
+
+def _steered(heading: np.ndarray, bearing: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The more a turn goes against its walk's bearing, the likelier it is to be made the other way."""
+    against = -np.vecdot(HEADINGS[heading], bearing)
+    other_way = rng.random(len(heading)) < against
+    return np.where(other_way, (heading + 2) % 4, heading)
 
 
 def _last_stretch_touches(corners: np.ndarray) -> np.ndarray:

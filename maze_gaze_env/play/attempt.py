@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from maze_gaze_env.datasets.li2022 import PIXELS_PER_DEGREE
 from maze_gaze_env.env import MazeGazeEnv
-from maze_gaze_env.field import Field
+from maze_gaze_env.field import PIXELS_PER_DEGREE, Field
 from maze_gaze_env.fovea import Fovea
 from maze_gaze_env.mazes import Maze
 from maze_gaze_env.play.screen import FPS

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from maze_gaze_env.field import EXIT_RADIUS
+from maze_gaze_env.scanpaths.record import Trial
 
 MERGE_RADIUS = 1.5
 
@@ -23,3 +24,14 @@ def kept(xy: np.ndarray, exit: np.ndarray) -> list[int]:
 
 def clean(xy: np.ndarray, exit: np.ndarray) -> np.ndarray:
     return xy[kept(xy, exit)]
+
+
+def clean_trial(trial: Trial, exit: np.ndarray) -> Trial:
+    """As `clean`. A fixation that stays lasts as long as it and those merged into it did together."""
+    starts = kept(trial.xy, exit)
+    last = starts[-1]
+    stop = last + 1
+    while stop < len(trial.xy) and math.dist(trial.xy[stop], trial.xy[last]) <= MERGE_RADIUS:
+        stop += 1
+    durations = np.add.reduceat(trial.duration_s[:stop], starts)
+    return trial.take(starts)._replace(duration_s=durations)

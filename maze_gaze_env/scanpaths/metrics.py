@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import shapely
 from numpy.typing import ArrayLike
 
 from maze_gaze_env.arrays import stack_padded
+from maze_gaze_env.field import Field
+from maze_gaze_env.scanpaths.enclosure import enclosed_area
 
-ENERGY_FIXATIONS = 12
+ENERGY_FIXATIONS = 12  # in a maze of the default size: the entrance, and one for each saccade
 MAX_POINTS = 2000
 
 
@@ -57,13 +58,18 @@ class MultiMatch(NamedTuple):
 def multimatch(
     a: ArrayLike,
     b: ArrayLike,
-    screen: tuple[float, float] = (39, 39),
+    screen: tuple[float, float] | None = None,
     durations: tuple[ArrayLike, ArrayLike] | None = None,
 ) -> MultiMatch:
-    """MultiMatch (Jarodzka et al. 2010) without simplification. A lone fixation is a saccade of length 0."""
+    """MultiMatch (Jarodzka et al. 2010) without simplification. A lone fixation is a saccade of length 0.
+
+    `screen` is the width and height that distances are relative to. It may be left out for a 39-pixel maze.
+    """
     import similaritymeasures
 
     a, b = _line(a), _line(b)
+    if screen is None:
+        screen = _default_screen(np.vstack([a, b]))
     u, v = np.diff(a, axis=0), np.diff(b, axis=0)
     i, j = similaritymeasures.dtw_path(similaritymeasures.dtw(u, v)[1]).T
     u, v, diagonal = u[i] @ [1, 1j], v[j] @ [1, 1j], np.hypot(*screen)
@@ -84,15 +90,22 @@ def multimatch(
     )
 
 
-def multimatch_distance(a: ArrayLike, b: ArrayLike) -> float:
-    """One minus the mean of MultiMatch's four spatial similarities, on a 39-pixel screen."""
-    return 1 - float(np.mean(multimatch(a, b)[:4]))
+def multimatch_distance(a: ArrayLike, b: ArrayLike, screen: tuple[float, float] | None = None) -> float:
+    """One minus the mean of MultiMatch's four spatial similarities."""
+    return 1 - float(np.mean(multimatch(a, b, screen)[:4]))
 
 
-def rms_distances(a: Sequence[np.ndarray], b: Sequence[np.ndarray]) -> np.ndarray:
-    """(len(a), len(b)): the energy distance's d, over the first 12 fixations. A short scanpath stays put."""
-    u, v = (stack_padded(side, ENERGY_FIXATIONS).reshape(len(side), -1) for side in (a, b))
-    return np.linalg.norm(u[:, None] - v, axis=2) / np.sqrt(ENERGY_FIXATIONS)
+def _default_screen(xy: np.ndarray) -> tuple[float, float]:
+    field = Field()
+    if (field.clip(xy) != xy).any():
+        raise ValueError("these scanpaths go well beyond a 39-pixel maze: give MultiMatch screen=(width, height)")
+    return field.side, field.side
+
+
+def rms_distances(a: Sequence[np.ndarray], b: Sequence[np.ndarray], fixations: int = ENERGY_FIXATIONS) -> np.ndarray:
+    """(len(a), len(b)): the energy distance's d, over the first so many fixations. A short scanpath stays put."""
+    u, v = (stack_padded(side, fixations).reshape(len(side), -1) for side in (a, b))
+    return np.linalg.norm(u[:, None] - v, axis=2) / np.sqrt(fixations)
 
 
 def _nearest_neighbors(a: Sequence[np.ndarray], b: Sequence[np.ndarray]) -> np.ndarray:
@@ -103,28 +116,30 @@ def _nearest_neighbors(a: Sequence[np.ndarray], b: Sequence[np.ndarray]) -> np.n
 
 
 def _areas(a: Sequence[np.ndarray], b: Sequence[np.ndarray]) -> np.ndarray:
-    rings = [np.concatenate([u, v[::-1], u[:1]]) for u, v in zip(a, b, strict=True)]
-    owners = np.arange(len(rings)).repeat([len(ring) for ring in rings])
-    lines = shapely.linestrings(np.concatenate(rings), indices=owners)
-    # A union nodes the ring, and unlike `shapely.node` it copes with stretches that nearly coincide.
-    return shapely.area(shapely.polygonize(shapely.union_all(lines[:, None], axis=1)[:, None]))
+    rings = (np.concatenate([u, v[::-1], u[:1]], dtype=float) for u, v in zip(a, b, strict=True))
+    return np.array([enclosed_area(np.ascontiguousarray(ring)) for ring in rings])
 
 
-Pairwise = Callable[[Sequence[np.ndarray], Sequence[np.ndarray]], np.ndarray]
+def _multimatch_distances(a: Sequence[np.ndarray], b: Sequence[np.ndarray], field: Field) -> np.ndarray:
+    screen = (field.side, field.side)
+    return np.array([multimatch_distance(u, v, screen) for u, v in zip(a, b, strict=True)])
+
+
+Pairwise = Callable[[Sequence[np.ndarray], Sequence[np.ndarray], Field], np.ndarray]
 
 
 def _each(metric: Callable[[ArrayLike, ArrayLike], float]) -> Pairwise:
-    return lambda a, b: np.array([metric(u, v) for u, v in zip(a, b, strict=True)])
+    return lambda a, b, field: np.array([metric(u, v) for u, v in zip(a, b, strict=True)])
 
 
-# What the benchmark can use as a column. Each takes two equally long lists of scanpaths.
+# What the benchmark can use as a column. Each takes two equally long lists of scanpaths, and their mazes' field.
 METRICS: dict[str, Pairwise] = {
-    "nearest_neighbor": _nearest_neighbors,
-    "area": _areas,
+    "nearest_neighbor": lambda a, b, field: _nearest_neighbors(a, b),
+    "area": lambda a, b, field: _areas(a, b),
     "quadrilateral_area": _each(quadrilateral_area),
     "dtw": _each(dtw),
     "frechet": _each(frechet),
-    "multimatch": _each(multimatch_distance),
+    "multimatch": _multimatch_distances,
 }
 
 

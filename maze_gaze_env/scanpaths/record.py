@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from maze_gaze_env.checks import check_choice, check_number
+from maze_gaze_env.field import PIXELS_PER_DEGREE
 from maze_gaze_env.mazes import Maze
 from maze_gaze_env.words import counted
 
@@ -78,8 +79,11 @@ class Scanpaths:
     detector: Mapping[str, Any] | None = None
     mazes: Mapping[str, Maze] = field(default_factory=dict)  # by stimulus
     notes: Mapping[str, Any] = field(default_factory=dict)
+    maze_px_per_degree: float | None = PIXELS_PER_DEGREE  # as the mazes were shown. None if that is unknown
 
     def __post_init__(self) -> None:
+        if self.maze_px_per_degree is not None:
+            check_number("maze_px_per_degree", self.maze_px_per_degree, 1e-6)
         check_choice("units", self.units, UNITS)
         check_choice("origin", self.origin, ORIGINS)
 
@@ -137,6 +141,7 @@ def concatenate(parts: Sequence[Scanpaths]) -> Scanpaths:
     fixations = pl.concat(part.fixations for part in parts)
     if len(twice := fixations.filter(pl.struct(*TRIAL_KEY, "index").is_duplicated())):
         raise ValueError("subject {!r} has trial {!r} in more than one file".format(*twice.row(0)))
+    scales = {part.maze_px_per_degree for part in parts}
     detectors = [part.detector for part in parts]
     notes = {name: value for part in parts for name, value in part.notes.items()}
     return replace(
@@ -144,6 +149,7 @@ def concatenate(parts: Sequence[Scanpaths]) -> Scanpaths:
         fixations=fixations,
         mazes=mazes,
         screen=parts[0].screen if len({part.screen for part in parts}) == 1 else None,
+        maze_px_per_degree=scales.pop() if len(scales) == 1 else None,
         device=", ".join(dict.fromkeys(part.device for part in parts)),
         detector=detectors[0] if detectors.count(detectors[0]) == len(parts) else {"name": "mixed", "each": detectors},
         notes=notes | {"excluded": [row for part in parts for row in part.notes.get("excluded", [])]},

@@ -7,7 +7,18 @@ from typing import Any
 
 import polars as pl
 
-from maze_gaze_env.files import OtherFormat, PathLike, check_output, read_document, reading, write_document
+from maze_gaze_env.field import PIXELS_PER_DEGREE
+from maze_gaze_env.files import (
+    OtherFormat,
+    PathLike,
+    as_document,
+    check_output,
+    claim,
+    read_document,
+    reading,
+    write_bytes,
+    write_or_keep,
+)
 from maze_gaze_env.mazes.storage import maze_from_json, maze_to_json
 from maze_gaze_env.scanpaths.columns import LABELS, with_mapping
 from maze_gaze_env.scanpaths.fixation_rows import FIXATION_COLUMNS, fixation_rows
@@ -15,7 +26,7 @@ from maze_gaze_env.scanpaths.record import SCHEMA, TRIAL_KEY, Scanpaths, Screen,
 from maze_gaze_env.scanpaths.table_files import read_table, write_table
 from maze_gaze_env.scanpaths.tables import Table, plain
 
-VERSION = 1
+VERSION = 2
 
 
 def companion(path: PathLike) -> Path:
@@ -25,8 +36,12 @@ def companion(path: PathLike) -> Path:
 def check_scanpaths_output(path: PathLike, overwrite: bool = False) -> None:
     if Path(path).suffix.lower() != ".csv":
         raise ValueError(f"scanpaths are saved as CSV, so {path} should end in .csv")
-    if not overwrite:
-        check_output(path)
+    if overwrite:
+        return
+    check_output(path)
+    try:
+        read_about(path)  # one of ours with no table may be from a write that was killed, and is judged on writing
+    except (OSError, ValueError):
         check_output(companion(path))
 
 
@@ -34,7 +49,9 @@ def write_scanpaths(scanpaths: Scanpaths, path: PathLike, *, overwrite: bool = F
     """Write a CSV, and beside it a JSON file of the same name with units, geometry and mazes."""
     check_scanpaths_output(path, overwrite)
     about = {
+        "fixations": len(scanpaths.fixations),
         "units": scanpaths.units,
+        "maze_px_per_degree": scanpaths.maze_px_per_degree if scanpaths.units == "maze_px" else None,
         "origin": scanpaths.origin,
         "screen": scanpaths.screen and asdict(scanpaths.screen),
         "device": scanpaths.device,
@@ -42,8 +59,18 @@ def write_scanpaths(scanpaths: Scanpaths, path: PathLike, *, overwrite: bool = F
         "notes": scanpaths.notes,
         "mazes": {name: maze_to_json(maze) for name, maze in scanpaths.mazes.items()},
     }
-    write_document(companion(path), "scanpaths", VERSION, about, overwrite=True, indent=None)
-    write_table(scanpaths.fixations, path, overwrite=True)
+    document = as_document("scanpaths", VERSION, about, indent=None)
+    # In either order, a kill between the two writes leaves no table that lacks its companion or looks cut short.
+    with claim(path):
+        if overwrite and Path(path).exists():
+            write_table(scanpaths.fixations, path, overwrite=True)
+            write_bytes(companion(path), document, overwrite=True)
+        elif overwrite:
+            write_bytes(companion(path), document, overwrite=True)
+            write_table(scanpaths.fixations, path)
+        else:
+            write_or_keep(companion(path), document)
+            write_table(scanpaths.fixations, path)
 
 
 def read_scanpaths(
@@ -65,6 +92,7 @@ def read_scanpaths(
         about = read_about(path)
     except (FileNotFoundError, OtherFormat):  # a .json of the same name may be another program's
         about, table = _about_foreign(table), table.tidied(*LABELS)
+    _check_whole(path, len(table.cells), about.pop("fixations", None))
     fixations = fixation_rows(table, time_unit)
     if len(lost := fixations.filter(pl.col("x").is_null() | pl.col("y").is_null())):
         reason = pl.format("{} fixation(s) with no position", pl.len()).alias("reason")
@@ -76,13 +104,25 @@ def read_scanpaths(
 
 
 def read_about(path: PathLike) -> dict[str, Any]:
-    """The fields of `Scanpaths` that the companion of the table at `path` holds."""
+    """What the companion of the table at `path` holds: fields of `Scanpaths`, and the number of `fixations`."""
     document = read_document(companion(path), "scanpaths", VERSION)
     with reading(companion(path)):
-        return {name: document[name] for name in ("units", "origin", "device", "detector", "notes")} | {
-            "screen": document["screen"] and Screen(**document["screen"]),
-            "mazes": {name: maze_from_json(maze) for name, maze in document["mazes"].items()},
-        }
+        about = {name: document[name] for name in ("units", "origin", "device", "detector", "notes")}
+        about["screen"] = Screen(**document["screen"]) if document["screen"] else None
+        about["mazes"] = {name: maze_from_json(maze) for name, maze in document["mazes"].items()}
+        about["fixations"] = int(document.get("fixations") or 0)
+        # Version 1 has no scale. Mazes that were shown on a lab's screen could have had any.
+        unstated_scale = None if about["screen"] else PIXELS_PER_DEGREE
+        about["maze_px_per_degree"] = document.get("maze_px_per_degree", unstated_scale)
+    return about
+
+
+def _check_whole(path: Path, rows: int, rows_written: int | None) -> None:
+    if rows_written and rows < rows_written:
+        raise ValueError(
+            f"{path} is cut short: it has {rows:,} of the {rows_written:,} fixations that were written. "
+            f'If you removed the rest on purpose, remove "fixations" from {companion(path).name} too'
+        )
 
 
 def _about_foreign(table: Table) -> dict[str, Any]:

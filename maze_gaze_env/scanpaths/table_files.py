@@ -8,7 +8,7 @@ import charset_normalizer
 import polars as pl
 import polars.selectors as cs
 
-from maze_gaze_env.files import PathLike, atomic
+from maze_gaze_env.files import PathLike, write_bytes
 from maze_gaze_env.scanpaths.tables import FORMULA, Names, Table, plain
 
 MAX_BYTES = 4_000_000_000
@@ -45,8 +45,8 @@ def read_table(path: PathLike, names: Names, required: Sequence[str]) -> Table:
 
 def write_table(table: pl.DataFrame, path: PathLike, *, overwrite: bool = False) -> None:
     """Write a CSV whose text stays text in a spreadsheet."""
-    with atomic(path, overwrite=overwrite) as draft:
-        table.with_columns(cs.string().str.replace(f"^({FORMULA})", "'$1")).write_csv(draft)
+    text = table.with_columns(cs.string().str.replace(f"^({FORMULA})", "'$1")).write_csv()
+    write_bytes(path, text.encode(), overwrite=overwrite)
 
 
 def _places(header: Sequence[str], names: Names) -> dict[str, int]:

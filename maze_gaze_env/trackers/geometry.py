@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from maze_gaze_env.datasets.li2022 import PIXELS_PER_DEGREE
+from maze_gaze_env.field import PIXELS_PER_DEGREE
 from maze_gaze_env.scanpaths import Screen
 
 
@@ -13,11 +13,14 @@ class Geometry:
     units: str
     origin: str
     screen: Screen | None
+    maze_px_per_degree: float | None = PIXELS_PER_DEGREE
 
     @property
     def knows_degrees(self) -> bool:
+        if self.units == "maze_px":
+            return self.maze_px_per_degree is not None
         measured = self.screen is not None and self.screen.width_cm is not None
-        return self.units in ("deg", "maze_px") or (measured and self.units != "unknown")
+        return self.units == "deg" or (measured and self.units != "unknown")
 
     def to_screen(self, xy: np.ndarray) -> np.ndarray:
         """Pixels from the top left corner of the screen, y down."""
@@ -33,8 +36,10 @@ class Geometry:
 
     def to_degrees(self, xy: np.ndarray) -> np.ndarray:
         """Visual angles, good for distances: their origin and direction are arbitrary."""
-        if self.units in ("deg", "maze_px"):
-            return xy if self.units == "deg" else xy / PIXELS_PER_DEGREE
+        if self.units == "deg":
+            return xy
+        if self.units == "maze_px" and self.maze_px_per_degree is not None:
+            return xy / self.maze_px_per_degree
         if not self.screen or not self.knows_degrees:
             raise ValueError("degrees need the file's --units, and --screen-px, --width-cm and --distance-cm")
         from_center = self.to_screen(xy)

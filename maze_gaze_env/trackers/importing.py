@@ -57,7 +57,9 @@ def _import(path: Path, manifest: Manifest | None, settings: ImportSettings, qua
     check_size(path)
     recording = next(filter(None, (read(path, settings) for read in FORMATS)))
     screen = _screen(recording, manifest, settings)
-    geometry = Geometry(settings.units or recording.units, settings.origin or recording.origin, screen)
+    geometry = Geometry(
+        settings.units or recording.units, settings.origin or recording.origin, screen, recording.maze_px_per_degree
+    )
     detector = choose_detector(recording, geometry, settings)
     trials, excluded = [], list(recording.notes.get("excluded", []))
     for segment in recording.segments:
@@ -71,8 +73,10 @@ def _import(path: Path, manifest: Manifest | None, settings: ImportSettings, qua
             trials.append(trial._replace(stimulus=stimulus, xy=xy.round(6)))
 
     units, origin, mazes = geometry.units, geometry.origin, recording.mazes
+    scale = recording.maze_px_per_degree
     if manifest:
         _check_placement(path, trials, manifest)
+        scale = manifest.maze_px_per_degree(screen or manifest.screen)
         units, origin, mazes = "maze_px", "top_left", {t.stimulus: manifest.mazes[t.stimulus] for t in trials}
     return Scanpaths.from_trials(
         trials,
@@ -83,6 +87,7 @@ def _import(path: Path, manifest: Manifest | None, settings: ImportSettings, qua
         detector=detector.describe() if detector else recording.detector,
         mazes=mazes,
         notes={**recording.notes, "excluded": excluded},
+        maze_px_per_degree=scale,
     )
 
 

@@ -1,7 +1,8 @@
 """The record of exported stimuli, which ties a recording back to its mazes."""
 
+import math
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -33,6 +34,15 @@ class Manifest:
     @property
     def width_px(self) -> int:
         return self.scale * len(next(iter(self.mazes.values())).image)
+
+    @property
+    def degrees(self) -> float:
+        """A maze's width, as a visual angle."""
+        return 2 * math.degrees(math.atan(self.width_px / 2 / self.screen.distance_px))
+
+    def maze_px_per_degree(self, screen: Screen) -> float:
+        """On `screen`, which may have been measured anew since the stimuli were made."""
+        return self.width_px / self.scale / replace(self, screen=screen).degrees
 
     def stimulus_of(self, trial: Trial) -> str | None:
         """By the image that the recording names, or if it names none by the trial's number."""

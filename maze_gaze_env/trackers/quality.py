@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from more_itertools import map_reduce
 
 from maze_gaze_env import palette
-from maze_gaze_env.files import PathLike, atomic
+from maze_gaze_env.files import PathLike, write_or_keep
 from maze_gaze_env.pages import render_page, svg
 from maze_gaze_env.scanpaths import Scanpaths, Trial
 from maze_gaze_env.trackers.fixations import Quality
@@ -25,8 +25,7 @@ def write_quality_report(scanpaths: Scanpaths, quality: Mapping[str, Quality], p
         subjects.append({"name": name, **_describe(scanpaths, trials, quality.get(name, Quality()), drawn)})
     template = Path(__file__).with_name("quality.html")
     page = render_page(template, scanpaths=scanpaths, subjects=subjects, excluded=excluded)
-    with atomic(path) as draft:
-        draft.write_text(page, encoding="utf-8")
+    write_or_keep(path, page.encode())
 
 
 def _describe(scanpaths: Scanpaths, trials: list[Trial], quality: Quality, drawn: bool) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from maze_gaze_env.field import PIXELS_PER_DEGREE
 from maze_gaze_env.mazes import Maze
 from maze_gaze_env.scanpaths import Screen, Trial
 from maze_gaze_env.scanpaths.detection import Trace
@@ -66,3 +67,4 @@ class Recording:
     detector: Mapping[str, Any] | None = field(default_factory=lambda: {"name": "tracker"})  # of its own fixations
     mazes: Mapping[str, Maze] = field(default_factory=dict)
     notes: Mapping[str, Any] = field(default_factory=dict)
+    maze_px_per_degree: float | None = PIXELS_PER_DEGREE

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from maze_gaze_agents.allocator import keep_freed_memory
+from maze_gaze_agents.blame import FAULTS, describe
 from maze_gaze_env import Field, Maze, MazeSet, Scanpaths, benchmark_mazes
 from maze_gaze_env.checks import check_choice, check_integer
 from maze_gaze_env.datasets import Humans, is_test_maze, load_humans
@@ -46,7 +47,7 @@ def benchmark(
     - `test_only`: keep to the test mazes, as happens anyway if an agent was fitted to people.
     - `runs`: episodes on each maze.
     - `saccades`: in an episode. By default 11, and more in mazes of over 20 cells a side.
-    - `metrics`: more columns, from `maze_gaze_env.scanpaths.metrics.METRICS`.
+    - `metrics`: more columns against people, from `maze_gaze_env.scanpaths.metrics.METRICS`.
     - `references`: add rows for people and baselines.
     """
     names = [agents] if isinstance(agents, str) else agents
@@ -54,7 +55,7 @@ def benchmark(
     if not given:
         raise ValueError("name at least one agent")
     check_integer("seed", seed, 0)
-    check_options(runs, saccades, metrics)
+    check_options(runs, saccades, metrics, with_people=humans is not None)
     keep_freed_memory()
     eye, loaded, failures = line_up(given, fovea)
     everyone = None if humans is None else load_humans(humans)
@@ -72,9 +73,9 @@ def benchmark(
         for name in given:
             bar.update(task, note=name)
             try:
-                rows[name] = Row.failed(failures[name]) if name in failures else scorer.agent_row(loaded[name])
-            except Exception as error:  # one agent's fault must cost no other row
-                rows[name] = Row.failed(error)
+                rows[name] = Row(error=failures[name]) if name in failures else scorer.agent_row(loaded[name])
+            except FAULTS as error:  # one agent's fault must cost no other row
+                rows[name] = Row(error=describe(error, loaded[name]))
             bar.advance(task)
         bar.update(task, note="people" if people else "")
         reference_rows = scorer.reference_rows(set(given)) if people and references else {}
@@ -90,13 +91,15 @@ def benchmark(
     return Results(about, rows, reference_rows, chosen, people)
 
 
-def check_options(runs: int | None, saccades: int | None, metrics: Sequence[str]) -> None:
+def check_options(runs: int | None, saccades: int | None, metrics: Sequence[str], with_people: bool) -> None:
     if runs is not None:
         check_integer("runs", runs, 2, 1000)
     if saccades is not None:
         check_integer("saccades", saccades, 1, 1000)
     for name in metrics:
         check_choice("metric", name, METRICS)
+    if metrics and not with_people:
+        raise ValueError("metrics compare agents with people: give humans too, or leave out metrics")
 
 
 def _test_mazes(mazes: MazeSet) -> MazeSet:

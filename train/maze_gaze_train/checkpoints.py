@@ -5,13 +5,14 @@ import pickle
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import torch
 
-from maze_gaze_env.files import atomic, reading
+from maze_gaze_env.files import reading, write_bytes
+from maze_gaze_train.signals import handled
 from maze_gaze_train.trainer import Trainer
 
 VERSION = 1
@@ -27,9 +28,10 @@ class Position:
 
 
 def save(trainer: Trainer, at: Position, path: Path) -> None:
-    with atomic(path, overwrite=True) as draft:
-        state = {"position": asdict(at), "glimpses": trainer.glimpses, "trainer": trainer.state_dict()}
-        torch.save({"version": VERSION, **state}, draft)
+    state = {"position": asdict(at), "glimpses": trainer.glimpses, "trainer": trainer.state_dict()}
+    content = io.BytesIO()  # torch would report a full disk as an error of its own
+    torch.save({"version": VERSION, **state}, content)
+    write_bytes(path, content.getvalue(), overwrite=True)
 
 
 def restore(trainer: Trainer, path: Path) -> Position:
@@ -48,18 +50,15 @@ def restore(trainer: Trainer, path: Path) -> Position:
 
 @contextmanager
 def deferred_interrupt() -> Iterator[threading.Event]:
-    """Ctrl-C only sets the event, so that an update can end and be saved. A second one interrupts as usual."""
-    pressed, usual = threading.Event(), signal.default_int_handler
-    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGINT) is not usual:
-        yield pressed
-        return
+    """A signal that would interrupt only sets the event, so that an update can end and be saved."""
+    asked_to_stop = threading.Event()
 
-    def note(*_: object) -> None:
-        pressed.set()
-        signal.signal(signal.SIGINT, usual)
+    def note(number: int, _: object) -> None:
+        asked_to_stop.set()
+        if number == signal.SIGINT:  # a second Ctrl-C interrupts at once
+            signal.signal(signal.SIGINT, signal.default_int_handler)
 
-    signal.signal(signal.SIGINT, note)
-    try:
-        yield pressed
-    finally:
-        signal.signal(signal.SIGINT, usual)
+    with ExitStack() as stack:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            stack.enter_context(handled(number, note, instead_of=signal.default_int_handler))
+        yield asked_to_stop

@@ -6,6 +6,8 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from maze_gaze_train.signals import sigterm_as_ctrl_c
+
 # Each is a module of `commands` with a `main(argv)`.
 COMMANDS = {
     "benchmark": ("benchmark", "score agents on the task and against people"),
@@ -26,6 +28,7 @@ AGENTS_EXTRA = {
     "pytorch_optimizer",
     "submitit",
     "tensorboard",
+    "greenlet",
 }
 
 
@@ -49,7 +52,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 0
     command = parser.parse_args(argv[:1] or ["--help"]).command
     try:
-        return import_module(f"maze_gaze_train.commands.{COMMANDS[command][0]}").main(argv[1:]) or 0
+        with sigterm_as_ctrl_c():
+            return import_module(f"maze_gaze_train.commands.{COMMANDS[command][0]}").main(argv[1:]) or 0
     except ModuleNotFoundError as error:
         if (error.name or "").partition(".")[0] not in AGENTS_EXTRA:
             raise

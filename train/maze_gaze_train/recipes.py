@@ -6,7 +6,9 @@ from typing import Any, ClassVar, Literal, Self
 
 from tyro.conf import Suppress
 
+from maze_gaze_agents.registry import Bundled
 from maze_gaze_env.checks import check_choice, check_integer, check_number
+from maze_gaze_env.field import Field
 from maze_gaze_env.fovea import Fovea, as_fovea
 from maze_gaze_train.toml_settings import updated
 
@@ -29,7 +31,7 @@ class Recipe:
     """Cells along a maze's side."""
     seed: int = 0
     iterations: int = 1000
-    """The budget, in updates."""
+    """The budget, in updates. Give this or --minutes."""
     minutes: float | None = None
     """The budget in minutes, in place of --iterations. The schedule is fitted to it."""
     learning_rate: float = 0.003
@@ -45,6 +47,7 @@ class Recipe:
         check_integer("size", self.size, 8, 128)
         check_integer("probe", self.probe, 0, 100_000)
         check_number("learning_rate", self.learning_rate, 0)
+        check_number("checkpoint_seconds", self.checkpoint_seconds, 0)
         if self.minutes is not None:
             check_number("minutes", self.minutes, 0.001)
         if self.threads is not None:
@@ -55,6 +58,12 @@ class Recipe:
     def eye(self) -> Fovea:
         changes: dict[str, Any] = {k: v for k in ("tau", "noise") if (v := getattr(self, k)) is not None}
         return replace(as_fovea(self.fovea), **changes)
+
+    def idle_settings(self) -> dict[str, str]:
+        """The settings that the others leave with no effect, and why."""
+        if self.minutes is None:
+            return {}
+        return {"iterations": "minutes is the budget"}
 
     def trainer(self) -> Any:
         return resolve_name(f"maze_gaze_train.{self.TRAINER}")(self)
@@ -76,8 +85,8 @@ class Backprop(Recipe):
     objective: Literal["exit", "sim", "hybrid"] = "sim"
     iterations: int = 11_000
     batch: int = 16
-    steps: int = 11
-    """The longest unroll."""
+    steps: int | None = None
+    """The longest unroll. By default an episode: 11, and more in mazes of over 20 cells a side."""
     optimizer: Literal["soap", "adam"] = "soap"
     decay: bool = True
     """Warm the learning rate up, hold it, then lower it linearly to zero."""
@@ -111,7 +120,7 @@ class Backprop(Recipe):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_integer("batch", self.batch, 1, 65_536)
-        check_integer("steps", self.steps, 1, 1000)
+        check_integer("steps", self.longest_unroll, 1, 1000)
         if self.first_size is not None and self.network != "tracer":
             raise ValueError("first_size is for tracer: the paper's network fits one size")
         check_number("squared_share", self.squared_share, 0, 1)
@@ -119,6 +128,33 @@ class Backprop(Recipe):
         for name in ("clip", "lost", "first_noise"):
             if getattr(self, name) is not None:
                 check_number(name, getattr(self, name), 0)
+
+    @property
+    def longest_unroll(self) -> int:
+        if self.steps is None:
+            return Field(self.size).saccades
+        return self.steps
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {"steps": self.longest_unroll}
+
+    def idle_settings(self) -> dict[str, str]:
+        idle = super().idle_settings()
+        if self.network == "tracer":
+            idle["symmetric"] = idle["bfloat16"] = "it is for the paper's network"
+        if self.objective == "exit":
+            idle["lost"] = "EXIT guesses no ball"
+        if self.objective == "sim":
+            idle["late_exit"] = "SIM's loss ignores the exit"
+        if self.squared_share == 1:
+            idle["lost"] = idle["late_exit"] = idle["gaze_gradient"] = "the loss is squared error throughout"
+        if self.init or not self.curriculum:
+            idle["first_size"] = "there is no curriculum"
+        elif self.first_size and self.first_size >= self.size:
+            idle["first_size"] = "it is no smaller than size"
+        if self.first_noise is not None and self.eye.noise < 2 * self.first_noise:
+            idle["first_noise"] = "it is over half of the fovea's own noise"
+        return idle
 
 
 @dataclass(frozen=True)
@@ -145,6 +181,9 @@ class Reinforcement(Recipe):
         for name in ("envs", "batch", "epochs", "width"):
             check_integer(name, getattr(self, name), 2 if name in ("batch", "width") else 1, 65_536)
         check_number("gamma", self.gamma, 0, 1)
+        steps = self.envs * Field(self.size).saccades
+        if self.name != "sac" and self.batch > max(steps, Reinforcement.batch):
+            raise ValueError(f"batch is {self.batch:,}, and an iteration has only {steps:,} steps: raise envs")
 
 
 @dataclass(frozen=True)
@@ -179,6 +218,10 @@ class SceneWalkFit(Fit):
     trials: int = 400
     """The most trials to use, chosen at random. The model has eight parameters."""
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_integer("trials", self.trials, 1)
+
 
 @dataclass(frozen=True)
 class HumanlikeFit(Fit):
@@ -187,7 +230,7 @@ class HumanlikeFit(Fit):
     TRAINER: ClassVar[str] = "fitting.humanlike:HumanlikeTrainer"
 
     iterations: int = 3000
-    backbone: str | None = "tracer"
+    backbone: str | None = Bundled("tracer")
     """The frozen network that sees the maze: a bundled name, a run folder, "untrained", or None for blind."""
     width: int = 64
     weight_decay: float = 0.05
@@ -249,8 +292,24 @@ RECIPES: dict[str, Recipe] = {
 
 def recipe_for(name: str, /, recipe: str = "fast", **settings: Any) -> Recipe:
     """The default settings for training `name`, or with `recipe="paper"` the published ones."""
+    default = preset(name, recipe)
+    asked = default.updated(settings)
+    for key, reason in asked.idle_settings().items():
+        if key in settings and asks_for_something(key, asked, default):
+            raise ValueError(f"{key} would have no effect on {name}, since {reason}: leave it out")
+    return asked
+
+
+def preset(name: str, recipe: str = "fast") -> Recipe:
     check_choice("agent to train", name, RECIPES)
     check_choice("recipe", recipe, ["fast", "paper"])
-    if recipe == "paper" and name not in ("exit", "sim", "hybrid"):
+    if recipe == "fast":
+        return RECIPES[name]
+    if name not in ("exit", "sim", "hybrid"):
         raise ValueError(f"the paper's recipe is for exit, sim and hybrid, not {name}")
-    return RECIPES[name].updated((AS_PUBLISHED if recipe == "paper" else {}) | settings)
+    return RECIPES[name].updated(AS_PUBLISHED)
+
+
+def asks_for_something(key: str, asked: Recipe, default: Recipe) -> bool:
+    """Turning an idle setting off, or repeating its default, misleads nobody. A budget that is not kept does."""
+    return key == "iterations" or getattr(asked, key) not in (None, getattr(default, key))

@@ -1,8 +1,6 @@
 """What a benchmark returns, prints and saves."""
 
 import itertools
-import re
-import traceback
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -23,7 +21,6 @@ from maze_gaze_train.scoring.bootstrap import Estimate
 from maze_gaze_train.scoring.columns import COLUMNS, MARKS, NEEDS
 
 VERSION = 1
-_NOT_USERS = re.compile(r"site-packages|maze_gaze_(env|agents|train)|importlib")
 
 
 @dataclass
@@ -34,13 +31,6 @@ class Row:
     behaviour: dict[str, Any] = field(default_factory=dict)
     runs: list[list[np.ndarray]] = field(default_factory=list)  # cleaned scanpaths [maze][run]
     error: str | None = None
-
-    @classmethod
-    def failed(cls, error: Exception) -> "Row":
-        """With the last line of the user's own that the error passed through, if any."""
-        frames = [f for f in traceback.extract_tb(error.__traceback__) if not _NOT_USERS.search(f.filename)]
-        place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-        return cls(error=f"{type(error).__name__}: {error}{place}")
 
     @property
     def symbols(self) -> str:

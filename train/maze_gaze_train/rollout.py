@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from more_itertools import chunked
 
+from maze_gaze_agents.registry import through
 from maze_gaze_env import Field, Fovea, Maze, MazeSet
 from maze_gaze_env.arrays import Observation, stack_padded
 from maze_gaze_env.datasets.humans import MAX_FIXATIONS, Showing
@@ -66,7 +67,7 @@ def steps(
     obs, _ = env.reset(seed=env_seed, options={"maze": mazes, "gaze": person.xy[:, 0] if person else None})
     told = {"mazes": mazes[np.arange(n)]} if getattr(agent, "privileged", False) else {}
     agent.reset(n, seed=agent_seed >> 1, **told)
-    takes_duration = {"duration", "kwargs"} & set(inspect.signature(agent.act).parameters)
+    takes_duration = _takes_duration(agent)
     for t in range(saccades):
         if person and takes_duration and np.isfinite(person.seconds[:, t]).all():
             action = np.asarray(agent.act(obs, duration=person.seconds[:, t].copy()))
@@ -80,18 +81,20 @@ def steps(
 
 def rollout(agent: Any, mazes: Sequence[Maze], fovea: Fovea, seed: int = 0, saccades: int | None = None) -> Episodes:
     """One episode on each maze, each with noise of its own."""
+    agent = through(agent, fovea)
     mazes, gaze, ball, guesses = MazeSet.of(mazes), [], [], []
     for rows in _batches(np.arange(len(mazes)), mazes):
         guess = []
         for step in steps(agent, mazes[rows], fovea, [seed, rows[0]], saccades):
+            dynamics = step.env.dynamics
             if getattr(agent, "ball", None) is not None:
-                guess.append(np.array(agent.ball, float).reshape(step.proposal.shape))
-        gaze.append(step.env.dynamics.scanpath)
-        ball.append(step.env.dynamics.track[:, 1:])
+                guess.append(_checked_ball(agent.ball, len(rows)))
+        if 0 < len(guess) < dynamics.settings.saccades:
+            raise ValueError("the agent's ball must be set after every act(), or never")
+        gaze.append(dynamics.scanpath)
+        ball.append(dynamics.track[:, 1:])
         guesses += [np.stack(guess, 1)] if guess else []
     own = np.concatenate(guesses) if guesses else None
-    if own is not None and not np.isfinite(own).all():
-        raise ValueError("the agent's ball holds NaN or infinity")
     return Episodes(np.concatenate(gaze), np.concatenate(ball), own, mazes.paths[:, -1])
 
 
@@ -117,6 +120,20 @@ def replay(
         for i, own in zip(rows, values, strict=True):
             results[i] = own[: lengths[i] - 1]
     return results
+
+
+def _takes_duration(agent: Any) -> bool:
+    parameters = inspect.signature(agent.act).parameters.values()
+    return any(parameter.name == "duration" or parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
+
+
+def _checked_ball(ball: Any, n: int) -> np.ndarray:
+    pixels = np.array(ball, float)
+    if pixels.shape != (n, 2):
+        raise ValueError(f"the agent's ball must have shape {(n, 2)}, an (x, y) for each episode, not {pixels.shape}")
+    if not np.isfinite(pixels).all():
+        raise ValueError("the agent's ball holds NaN or infinity")
+    return pixels
 
 
 def _batches(rows: np.ndarray, mazes: MazeSet, share: int = 1) -> Iterator[np.ndarray]:

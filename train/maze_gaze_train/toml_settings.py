@@ -16,6 +16,8 @@ def read_toml(path: Path) -> dict[str, Any]:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except ValueError as error:
         raise ValueError(f"{path} is not valid TOML: {error}") from None
+    except RecursionError:
+        raise ValueError(f"{path} is nested too deeply to be settings") from None
 
 
 def updated(default: Settings, values: Mapping[str, Any], what: str) -> Settings:
@@ -32,4 +34,6 @@ def updated(default: Settings, values: Mapping[str, Any], what: str) -> Settings
         except typeguard.TypeCheckError:
             expected = getattr(types[key], "__name__", "") if isinstance(types[key], type) else types[key]
             raise ValueError(f"{key} cannot be {value!r}: expected {str(expected).removeprefix('typing.')}") from None
+        if type(value) is int and types[key] in (float, float | None):  # 8 and 8.0 are one setting
+            changes[key] = float(value)
     return replace(default, **changes)

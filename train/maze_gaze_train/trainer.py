@@ -14,6 +14,10 @@ class Trainer(Protocol):
     def step(self, iteration: int, progress: float) -> None:
         """One update, `progress` (0 to 1) of the way through the budget."""
 
+    def finish(self) -> None:
+        """The budget is spent."""
+        return None
+
     def figures(self) -> dict[str, float]:
         """Running figures for the progress bar and the curves."""
 

@@ -66,7 +66,7 @@ class HumanlikeAgent(Agent):
         self._grid = torch.tensor(field.grid - field.center)
         action = field.to_action(self._sample(self._mixture) + field.center).clamp(-1, 1).numpy()
         self.stopped |= (self._draw("logistic", len(stop)) < stop).numpy()
-        return np.where(self.stopped[:, None], obs["gaze"], action)
+        return np.where(self.stopped[:, None], obs["gaze"].clip(-1, 1), action)
 
     def _moment(self, obs: Observation, field: Field) -> Moment:
         gaze, entrance = position(obs, "gaze"), position(obs, "entrance")

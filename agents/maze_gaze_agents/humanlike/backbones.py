@@ -86,7 +86,7 @@ class ReadOut(Backbone):
 
     def __init__(self, network: GazeNetwork) -> None:
         super().__init__()
-        self.network, self._agent = network, NetworkAgent(network)
+        self.network, self._agent = network, NetworkAgent(network).through_any_fovea()
 
     def reset(self, n: int) -> None:
         self._agent.reset(n)

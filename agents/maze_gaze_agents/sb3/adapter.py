@@ -1,17 +1,20 @@
 """Any Stable-Baselines3 model as an agent."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 import torch
 from stable_baselines3.common.vec_env import VecEnv
 
 from maze_gaze_agents.agent import Agent, Observation
-from maze_gaze_agents.sb3.puppets import Puppets, wrap
+from maze_gaze_agents.sb3.matching import check_normalization, check_spaces, with_fovea
+from maze_gaze_agents.sb3.stand_in import Driver, StandIn, wrapped
 from maze_gaze_agents.sb3.wrappers import Wrapper, wrappers_of
 from maze_gaze_env.settings import Settings
+
+_SETTINGS_THAT_MATTER = ("fovea", "size", "objective", "relative_actions", "reward")
 
 
 def from_sb3(
@@ -26,42 +29,66 @@ def from_sb3(
     trained_in = model.get_env() if hasattr(model, "get_env") else None
     if trained_in is not None and trained_in.has_attr("dynamics"):
         own: Settings = trained_in.get_attr("dynamics", 0)[0].settings
-        settings = {name: getattr(own, name) for name in ("fovea", "size", "objective", "relative_actions")} | settings
-    return SB3Agent(model, wrappers_of(trained_in) if wrappers is None else wrappers, deterministic, settings)
+        settings = {name: getattr(own, name) for name in _SETTINGS_THAT_MATTER} | settings
+    listed = wrappers is not None
+    if wrappers is None:
+        wrappers = wrappers_of(trained_in)
+    if "fovea" not in settings:
+        settings = with_fovea(settings, model, wrappers)
+    venv = wrapped(StandIn(1, settings), wrappers)
+    check_spaces(model, venv)
+    check_normalization(model, venv, listed)
+    return SB3Agent(model, wrappers, deterministic, settings)
 
 
 class SB3Agent(Agent):
     def __init__(self, model: Any, wrappers: Sequence[Wrapper], deterministic: bool, settings: dict[str, Any]) -> None:
-        self.model, self.wrappers, self.deterministic = model, wrappers, deterministic
+        self.model = model
+        self.wrappers = wrappers
+        self.deterministic = deterministic
         self._settings = settings
-        self.reset(1)
-        self.fovea = self._puppets.env.dynamics.settings.fovea if "fovea" in settings else None
-        seen, expected = _shapes(self._wrapped.observation_space), _shapes(model.observation_space)
-        if seen != expected:
-            raise ValueError(f"the model takes observations of shape {expected}, not {seen}: pass its wrappers=[...]")
+        parsed = Settings.parse(**settings)
+        self._relative = parsed.relative_actions
+        self.fovea = parsed.fovea if "fovea" in settings else None
 
     def reset(self, n: int, seed: int | None = None) -> None:
         super().reset(n, seed)
-        self._puppets = Puppets(n, self._settings)
-        self._wrapped: VecEnv = self._puppets
-        for wrapper in self.wrappers:
-            self._wrapped = wrap(self._wrapped, wrapper)
-        self._state, self._starting = None, np.ones(n, bool)
+        stand_in = StandIn(n, self._settings)
+        venv = wrapped(stand_in, self.wrappers)
+        self._driver = Driver(stand_in, partial(_play, self.model, venv, stand_in, self.deterministic))
         if not self.deterministic and seed is not None:
             torch.manual_seed(seed)
 
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
-        self.field_of(obs)
-        self._puppets.obs = obs
-        view = self._wrapped.reset() if self._starting[0] else self._wrapped.step_wait()[0]
-        action, self._state = self.model.predict(view, self._state, self._starting, self.deterministic)
-        self._starting = np.zeros_like(self._starting)
-        self._wrapped.step_async(action)
-        action, env = self._puppets.actions.clip(-1, 1), self._puppets.env
+        field = self.field_of(obs)
+        action = self._driver.actions_for(obs).clip(-1, 1).astype(np.float32)
         if action.shape[1] == 4:
-            self.ball = env.to_pixels(action[:, 2:])
-        return (action[:, :2] + obs["gaze"]).clip(-1, 1) if env.dynamics.settings.relative_actions else action[:, :2]
+            self.ball = field.to_pixels(action[:, 2:])
+        if self._relative:
+            return (action[:, :2] + obs["gaze"]).clip(-1, 1)
+        return action[:, :2]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy has no episodes under way, since a coroutine cannot be copied."""
+        return vars(self) | {"_driver": None, "_episodes": None}
 
 
-def _shapes(space: gym.Space) -> Any:
-    return {name: part.shape for name, part in space.items()} if isinstance(space, gym.spaces.Dict) else space.shape
+def _play(model: Any, venv: VecEnv, stand_in: StandIn, deterministic: bool) -> None:
+    """The loop that the model was trained in."""
+    view = venv.reset()
+    state = None
+    starting = np.ones(venv.num_envs, bool)
+    while not stand_in.over:
+        _check_known(view)
+        action, state = model.predict(view, state, starting, deterministic)
+        starting = np.zeros_like(starting)
+        view = venv.step(action)[0]
+
+
+def _check_known(view: Any) -> None:
+    parts = view.values() if isinstance(view, dict) else [view]
+    if any(np.isnan(part).any() for part in parts):
+        raise ValueError(
+            "the wrappers give NaN, as one does that shows the model its reward, and an agent gets no rewards. "
+            'If the model was trained with rewards at the end only, pass reward="delayed"'
+        )

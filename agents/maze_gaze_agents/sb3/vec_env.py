@@ -42,7 +42,8 @@ class MazeGazeVecEnv(BatchVecEnv):
 
     def reset(self) -> dict[str, np.ndarray]:
         # `set_options` gives each environment its own; the native batch takes them side by side.
-        options = {name: [own.get(name) for own in self._options] for name in self._options[0]}
+        names = {name for own in self._options for name in own}
+        options = {name: [own.get(name) for own in self._options] for name in names}
         obs, infos = self.env.reset(seed=self._seeds, options=options)
         self._reset_seeds()
         self._reset_options()

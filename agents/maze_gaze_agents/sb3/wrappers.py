@@ -28,7 +28,7 @@ _BYSTANDERS = (
 def wrappers_of(venv: vec_env.VecEnv | None) -> list[Wrapper]:
     """Innermost first."""
     found: list[Wrapper] = []
-    for layer in _layers(venv):
+    for layer in layers_of(venv):
         if isinstance(layer, vec_env.VecNormalize):
             found.append(layer)
         elif isinstance(layer, vec_env.VecFrameStack):
@@ -39,7 +39,7 @@ def wrappers_of(venv: vec_env.VecEnv | None) -> list[Wrapper]:
     return found[::-1]
 
 
-def _layers(env: Any) -> Iterator[Any]:
+def layers_of(env: Any) -> Iterator[Any]:
     """Outermost first."""
     while isinstance(env, vec_env.VecEnvWrapper):
         yield env
@@ -51,7 +51,8 @@ def _layers(env: Any) -> Iterator[Any]:
                 break
             if name not in harmless:
                 raise _unknown(name)
-    env = env.envs[0] if isinstance(env, vec_env.DummyVecEnv) else env
+    if isinstance(env, vec_env.VecEnv) and (singles := getattr(env, "envs", None)):  # as in a `DummyVecEnv`
+        env = singles[0]
     while isinstance(env, gym.Wrapper):
         yield env
         env = env.env

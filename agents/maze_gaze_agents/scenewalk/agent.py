@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from maze_gaze_agents.agent import Agent, Observation
-from maze_gaze_agents.belief import Belief
+from maze_gaze_agents.belief import Belief, maps_by_hop
 from maze_gaze_agents.paths import nearest_hop
 from maze_gaze_agents.scenewalk.equations import Maps
 from maze_gaze_agents.scenewalk.grid import Grid
@@ -16,7 +16,7 @@ from maze_gaze_agents.scenewalk.model import SceneWalk
 from maze_gaze_agents.scenewalk.parameters import Parameters, Switches
 from maze_gaze_env import Field, Fovea, Maze, MazeSet
 from maze_gaze_env.datasets import Humans
-from maze_gaze_env.datasets.li2022 import PIXELS_PER_DEGREE
+from maze_gaze_env.field import PIXELS_PER_DEGREE
 from maze_gaze_env.fovea import as_fovea
 
 _LEAD, _REACH = 4.0, 2.5  # cells: the stretch of corridor beyond the gaze that is most salient, and its spread
@@ -81,7 +81,7 @@ class SceneWalkAgent(Agent):
             self.saliency = corridor_ahead(self._belief)
         self.duration = self.rng.lognormal(*self.log_duration, len(gaze)) if duration is None else duration
         self._maps = model.step(self.saliency, gaze / PIXELS_PER_DEGREE, self.duration, self._maps)
-        return field.to_action(model.draw(self._maps, self.rng) * PIXELS_PER_DEGREE).astype(np.float32)
+        return field.to_action(model.draw(self._maps, self.rng) * PIXELS_PER_DEGREE).clip(-1, 1).astype(np.float32)
 
     def priority(self) -> np.ndarray:
         return np.log(self.maps()["priority"].clip(1e-300))
@@ -94,7 +94,8 @@ class SceneWalkAgent(Agent):
 def corridor_ahead(belief: Belief) -> np.ndarray:
     """(n, 57, 57) saliency."""
     field = belief.field
-    solution = belief.solution(hops=3 * field.size)
+    maps = [maps_by_hop(solution, field.size, hops=3 * field.size) for solution in belief.solutions()]
+    solution = torch.from_numpy(np.stack(maps, axis=1, dtype=np.float32))
     ahead = torch.arange(len(solution))[:, None] - nearest_hop(solution, belief.gaze)
     interest = _ELSEWHERE + (-(((ahead - _LEAD) / _REACH) ** 2) / 2).exp() * (ahead > 0)
     cells = torch.einsum("kn,knyx->nyx", interest, solution).clamp(max=_MOST_ON_EXIT)

@@ -42,6 +42,11 @@ class Switches:
         }
         return [field.name for field in fields(Parameters) if extras.get(field.name, True)]
 
+    @property
+    def in_use(self) -> list[str]:
+        """The parameters that the likelihood depends on."""
+        return [*self.fittable, "shift_size"] if self.post_shift else self.fittable
+
 
 EXTENDED = Switches("subtractive", True, True, True, True, True, "add")
 

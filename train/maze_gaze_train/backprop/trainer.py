@@ -7,20 +7,20 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from maze_gaze_agents import load_agent
 from maze_gaze_agents.networks import NETWORKS, NetworkAgent, Output, PaperNetwork, Tracer
-from maze_gaze_agents.registry import card_of
+from maze_gaze_agents.registry import card_of, load_for_any_fovea
 from maze_gaze_env.field import Field
 from maze_gaze_train.backprop.curriculum import Curriculum
 from maze_gaze_train.backprop.losses import Errors, distance_loss, squared_loss
 from maze_gaze_train.backprop.mazes import Batch
 from maze_gaze_train.backprop.tying import Tied, Untied
 from maze_gaze_train.recipes import Backprop
+from maze_gaze_train.trainer import Trainer
 
 _WARMUP = 30  # iterations
 
 
-class BackpropTrainer:
+class BackpropTrainer(Trainer):
     def __init__(self, recipe: Backprop) -> None:
         self.recipe, self.device, self.glimpses = recipe, _device(recipe.device), 0
         self.network = NETWORKS[recipe.network](recipe.eye, recipe.size)
@@ -94,11 +94,13 @@ class BackpropTrainer:
 
     def _start_from(self, name: str) -> None:
         card = card_of(name, self.recipe.eye)
-        if card.get("network") != self.recipe.network or card["size"] != self.recipe.size:
-            raise ValueError(f"cannot start from {name}: it is another network, or for another size")
+        if card.get("kind") != "network" or card.get("network") != self.recipe.network:
+            raise ValueError(f"cannot start from {name}: it is not a {self.recipe.network} network")
+        if self.recipe.network == "paper" and card.get("size") != self.recipe.size:
+            raise ValueError(f"cannot start from {name}: it is for mazes of {card.get('size')} cells a side")
         if self.recipe.objective == "exit" and card["objective"] != "exit":
             raise ValueError(f"EXIT may not start from {name}, which has been shown the path")
-        self.network.load_state_dict(load_agent(name, self.recipe.eye).network.state_dict())
+        self.network.load_state_dict(load_for_any_fovea(name, self.recipe.eye).network.state_dict())
 
     def figures(self) -> dict[str, float]:
         loss, error = self.running.tolist()

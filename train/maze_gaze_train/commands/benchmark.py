@@ -3,11 +3,14 @@
 from pathlib import Path
 from typing import Literal
 
+from maze_gaze_agents.registry import Bundled
 from maze_gaze_train.commands import output_folder, parse
+
+_DEFAULT_AGENTS = tuple(map(Bundled, ["tracer", "sim", "hybrid", "exit", "random"]))
 
 
 def run(
-    agents: tuple[str, ...] = ("tracer", "sim", "hybrid", "exit", "random"),
+    agents: tuple[str, ...] = _DEFAULT_AGENTS,
     fovea: Literal["paper", "released", "none"] | None = None,
     humans: str | None = None,
     out: Path | None = None,
@@ -29,7 +32,7 @@ def run(
         test_only: Keep to the test mazes, as happens anyway if an agent was fitted to people.
         runs: Episodes on each maze. By default, about 1,000 in all.
         saccades: In an episode. By default 11, and more in mazes of over 20 cells a side.
-        metrics: More columns: dtw, frechet, multimatch, quadrilateral_area.
+        metrics: More columns against --humans: dtw, frechet, multimatch, quadrilateral_area.
         seed: For the noise, the agents and the bootstrap.
     """
     from maze_gaze_agents import agent_names
@@ -38,23 +41,23 @@ def run(
     from maze_gaze_train.benchmarking import benchmark
     from maze_gaze_train.console import console
 
-    folder = output_folder(out, "results")
     with_authors = li2022.is_added() and fovea != "paper"
-    bundled = [name for name in agent_names() if with_authors or not name.startswith("li2022-")]
-    results = benchmark(
-        [name for asked in agents for name in (bundled if asked == "all" else [asked])],
-        humans=humans,
-        fovea=fovea,
-        mazes=named_mazes(mazes) if mazes else None,
-        test_only=test_only,
-        runs=runs,
-        saccades=saccades,
-        metrics=metrics,
-        seed=seed,
-        progress=True,
-    )
-    console.print(results.table(), soft_wrap=False)
-    console.print(f"Report: {results.save(folder) / 'report.html'}")
+    bundled = [Bundled(name) for name in agent_names() if with_authors or not name.startswith("li2022-")]
+    with output_folder(out, "results") as folder:
+        results = benchmark(
+            [name for asked in agents for name in (bundled if asked == "all" else [asked])],
+            humans=humans,
+            fovea=fovea,
+            mazes=named_mazes(mazes) if mazes else None,
+            test_only=test_only,
+            runs=runs,
+            saccades=saccades,
+            metrics=metrics,
+            seed=seed,
+            progress=True,
+        )
+        console.print(results.table(), soft_wrap=False)
+        console.print(f"Report: {results.save(folder) / 'report.html'}")
     if humans is None:
         first = "" if li2022.is_added() else "run `maze-gaze data add li2022`, then "
         console.print(f"To compare with people, {first}add `--humans li2022`.")

@@ -26,6 +26,9 @@ def run(
     from maze_gaze_train.console import console, progress_bar
 
     if li2022.is_added() and not replace:
+        if source:
+            raise FileExistsError(f"{name} is already in {li2022.home()}. To take it from {source}, add --replace")
+        li2022.load()  # says so if the copy is damaged
         console.print(f"{name} is already in {li2022.home()}. To add it again, use --replace.")
         return
     with progress_bar() as bar:

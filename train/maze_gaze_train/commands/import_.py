@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tyro.conf import OmitArgPrefixes
 
-from maze_gaze_env.files import check_output
+from maze_gaze_env.files import claim
 from maze_gaze_env.scanpaths.storage import check_scanpaths_output, write_scanpaths
 from maze_gaze_env.trackers import ImportSettings
 from maze_gaze_env.trackers.importing import import_with_quality
@@ -31,21 +31,23 @@ def run(
     """
     page = out.with_suffix(".quality.html")
     check_scanpaths_output(out)
-    check_output(page)
     scanpaths, quality = import_with_quality([path for file in files for path in _matches(file)], manifest, settings)
     reasons = Counter(row["reason"] for row in scanpaths.notes["excluded"])
     if scanpaths.fixations.is_empty():
         trials = counted(reasons.total(), "trial")
         raise ValueError(f"no fixation was found in {trials}: is the gaze missing, or in other units?")
-    write_scanpaths(scanpaths, out)
+    with claim(out):  # the table comes last, so an import that is killed can simply be run again
+        check_scanpaths_output(out)
+        if report:
+            from maze_gaze_env.trackers.quality import write_quality_report
+
+            write_quality_report(scanpaths, quality, page)
+        write_scanpaths(scanpaths, out)
     detector = (scanpaths.detector or {}).get("name", "unknown")
     print(f"Wrote {scanpaths.amount} to {out}. Units: {scanpaths.units}. Detector: {detector}.")
     for reason, count in reasons.items():
         print(f"Left out, in {counted(count, 'trial')}: {reason}.")
     if report:
-        from maze_gaze_env.trackers.quality import write_quality_report
-
-        write_quality_report(scanpaths, quality, page)
         print(f"Quality report: {page}")
 
 

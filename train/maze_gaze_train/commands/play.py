@@ -1,10 +1,20 @@
 """`maze-gaze play`"""
 
+import secrets
+from contextlib import nullcontext
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from maze_gaze_train.commands import chosen_mazes, parse
+import numpy as np
+
+from maze_gaze_env import Fovea, Maze
+from maze_gaze_env.checks import check_integer
+from maze_gaze_env.files import claim
+from maze_gaze_train.commands import blaming, chosen_mazes, parse
+
+if TYPE_CHECKING:
+    from maze_gaze_env.play import Rival
 
 
 def run(
@@ -18,14 +28,14 @@ def run(
     break_every: int = 50,
     feedback: bool = True,
     seed: int | None = None,
-    out: Path = Path("sessions"),
+    out: Path | None = None,
 ) -> None:
     """Solve mazes with the mouse as your gaze. With --subject it is an experiment, and every trial is saved.
 
     Args:
         free: The gaze follows the pointer. By default a click is a saccade, by the agents' rules.
         fovea: paper is much harder.
-        agent: Whose scanpath is shown beside yours. By default sim, or path-follower without the agents extra.
+        agent: Whose scanpath is shown beside yours. By default sim where it can play, or else path-follower.
         subject: An id. The same command resumes that subject's block.
         mazes: li2022 for the real stimuli, benchmark, or a maze file. By default, generated from the seed.
         count: How many mazes. By default 20, or all of --mazes.
@@ -33,32 +43,53 @@ def run(
         break_every: Trials between breaks. 0 for none.
         feedback: Show the solution after each maze.
         seed: For the mazes, their order and the noise. By default 0 with a subject, and fresh without.
-        out: The folder of subjects' files, which `benchmark --humans` takes.
+        out: The folder of subjects' files, which `benchmark --humans` takes. By default, sessions.
     """
-    import secrets
-
-    from maze_gaze_agents import load_agent
-    from maze_gaze_env.display import window
     from maze_gaze_env.fovea import as_fovea
     from maze_gaze_env.mazes.order import trial_order
-    from maze_gaze_env.play import Block, Game, Rival
+    from maze_gaze_env.play import Block, Game
+    from maze_gaze_env.play.block import subject_file
     from maze_gaze_train.console import console
-    from maze_gaze_train.rollout import rollout
 
-    seed = seed if seed is not None else 0 if subject else secrets.randbits(32)
-    order, eye = trial_order(chosen_mazes(mazes, count, seed), repeats, seed), as_fovea(fovea)
-    block = Block(order, subject, out, {"fovea": fovea, "free": free, "feedback": feedback, "seed": seed})
-    if not block.finished:
-        window.open_window()  # fails at once where there is no display
-        name = agent or ("sim" if find_spec("torch") and order[0].size == 20 and feedback else "path-follower")
-        looker = load_agent(name, eye)
-        rival = Rival(name, lambda maze: rollout(looker, [maze], eye).gaze[0])
-        rival.scanpath(order[0])  # any compiling or failing is done before the clock runs
-        Game(block, eye, free, rival, feedback, break_every, seed).run()
+    check_integer("--break-every", break_every, 0)
+    if out is not None and subject is None:
+        raise ValueError("nothing is saved without --subject: give one, or leave out --out")
+    if agent is not None and not feedback:
+        raise ValueError("--no-feedback hides the agent's scanpath: leave out one of them")
+    if seed is None:
+        seed = 0 if subject else secrets.randbits(32)
+    out = out or Path("sessions")
+    order = trial_order(chosen_mazes(mazes, count, seed), repeats, seed)
+    with claim(subject_file(subject, out)) if subject else nullcontext():
+        block = Block(order, subject, out, {"fovea": fovea, "free": free, "feedback": feedback, "seed": seed})
+        if not block.finished:
+            rival = _rival(agent, as_fovea(fovea), order[0]) if feedback else None
+            Game(block, as_fovea(fovea), free, rival, feedback, break_every, seed).run()
     if block.path and block.done:
         console.print(f"{len(block.done)} of {len(order)} trials are saved in {block.path}.")
         scoring = f"Next: maze-gaze benchmark --humans {out} --fovea {fovea}"
         console.print(scoring if block.finished else "The same command resumes.")
+
+
+def _rival(name: str | None, fovea: Fovea, first_maze: Maze) -> "Rival":
+    from maze_gaze_agents.registry import Bundled, foveas_of, load_agent
+    from maze_gaze_env.display import window
+    from maze_gaze_env.play import Rival
+    from maze_gaze_train.rollout import rollout
+
+    window.open_window()  # fails at once where there is no display
+    if name is None:
+        sim_can_play = find_spec("torch") and first_maze.size == 20 and fovea in (foveas_of(Bundled("sim")) or [])
+        name = Bundled("sim" if sim_can_play else "path-follower")
+    with blaming(name):
+        agent = load_agent(name, fovea)
+
+    def scanpath(maze: Maze) -> np.ndarray:
+        with blaming(name):
+            return rollout(agent, [maze], fovea).gaze[0]
+
+    scanpath(first_maze)  # any compiling or failing is done before the clock runs
+    return Rival(name, scanpath)
 
 
 def main(argv: list[str]) -> None:

@@ -27,7 +27,11 @@ Flat = Annotated[Setup, tyro.conf.arg(name="")]
 
 
 def score(
-    setup: Flat, out: Path | None = None, plot: Path | None = None, animation: Path | None = None, show: int = 0
+    setup: Flat,
+    out: Path | None = None,
+    plot: Path | None = None,
+    animation: Path | None = None,
+    show: int | None = None,
 ) -> None:
     """The likelihood of each fixation, given those before it.
 
@@ -35,7 +39,7 @@ def score(
         out: A new .csv, for each fixation's log₂ likelihood.
         plot: A new .png or .svg, for the three maps at the end of one scanpath.
         animation: A new .gif or .mp4, for the three maps along that scanpath.
-        show: Which scanpath that is, from 0.
+        show: Which scanpath that is, from 0. By default, the first.
     """
     for path in filter(None, (out, plot, animation)):
         check_output(path)
@@ -45,6 +49,9 @@ def score(
         from maze_gaze_env.video import check_video_name
 
         check_video_name(animation)
+    if show is not None and not (plot or animation):
+        raise ValueError("--show chooses the scanpath for --plot or --animation: give one, or leave it out")
+    show = show or 0
     loaded = setup.load()
     check_integer("show", show, 0, len(loaded.corpus.trials) - 1)
     bits = _score(loaded.corpus, loaded.models, "Scored")
@@ -81,6 +88,8 @@ def fit_(
     names = {name.rstrip("_"): name for name in next(iter(models.values())).switches.fittable}
     for name in (*fix, *bounds, *priors):
         check_choice("parameter to fit", name, names)
+        if name in fix and (name in bounds or name in priors):
+            raise ValueError(f"{name} is fixed, so its bounds or prior would have no effect")
     fit_one = partial(
         fit,
         free=[name for short, name in names.items() if short not in fix],
@@ -111,6 +120,8 @@ def fit_(
     if unseen.trials:
         models = {trial.subject: fits[whose(trial)].model for trial in unseen.trials}
         _score(unseen, models, f"On {counted(len(held_out), 'held-out scene')}")
+    elif holdout:
+        console.print(f"Nothing was held out to score: --holdout {holdout} of {counted(len(scenes), 'scene')} is none.")
     console.print(f"Wrote {out}")
 
 

@@ -79,6 +79,8 @@ class Setup:
     """Parameter values, as in `sigma_attention 4 lambda 1`."""
 
     def load(self) -> Loaded:
+        if self.saliency and self.own_fixations:
+            raise ValueError("--own-fixations is for the density that --saliency replaces: leave out one of them")
         scanpaths = read_scanpaths(self.table, columns=self.columns, time_unit=self.time_unit)
         degrees = self._to_degrees(scanpaths)
         grid = self._grid(scanpaths, degrees)
@@ -94,10 +96,13 @@ class Setup:
         return Loaded(corpus, self._models(grid, scanpaths.subjects), scanpaths.origin if only_scaled else "unknown")
 
     def _to_degrees(self, scanpaths: Scanpaths) -> Callable[[np.ndarray], np.ndarray]:
-        scale, geometry = self.pixels_per_degree, Geometry(scanpaths.units, scanpaths.origin, scanpaths.screen)
+        scale = self.pixels_per_degree
+        geometry = Geometry(scanpaths.units, scanpaths.origin, scanpaths.screen, scanpaths.maze_px_per_degree)
         if scale is None:
             if not geometry.knows_degrees:
-                raise ValueError(f"{self.table} does not say its units: give --pixels-per-degree (1 for degrees)")
+                raise ValueError(
+                    f"{self.table} does not say how large a degree is: give --pixels-per-degree (1 for degrees)"
+                )
             return geometry.to_degrees
         check_number("pixels_per_degree", scale, 1e-6)
         if scanpaths.units == "deg" and scale != 1:
@@ -124,6 +129,12 @@ class Setup:
         if self.extended:
             switches = replace(EXTENDED, inhibition=switches.inhibition)
         switches = replace(switches, **{name: on for name, on in asdict(self.switches).items() if on is not None})
+        if self.switches.shift_scales and not switches.post_shift:
+            raise ValueError("--shift-scales has no effect without --post-shift")
+        Parameters.from_json(self.set)  # names a misspelt one
+        for name in self.set:
+            if name.rstrip("_") not in [used.rstrip("_") for used in switches.in_use]:
+                raise ValueError(f"{name} has no effect under these switches: turn its switch on, or leave it out")
         return {
             subject: SceneWalk(grid, Parameters.from_json({**own.to_json(), **self.set}), switches)
             for subject, own in parameters.items()

@@ -1,6 +1,5 @@
 """`maze-gaze stimuli`"""
 
-import math
 from pathlib import Path
 
 from maze_gaze_env.words import counted
@@ -35,11 +34,11 @@ def run(
     from maze_gaze_env.scanpaths import Screen
     from maze_gaze_env.trackers import export_stimuli
 
-    folder, order = output_folder(out, "stimuli"), trial_order(chosen_mazes(mazes, count, seed), repeats, seed)
-    manifest = export_stimuli(order, Screen(*screen_px, width_cm, distance_cm), folder, degrees)
-    angle = 2 * math.degrees(math.atan(manifest.width_px / 2 / manifest.screen.distance_px))
+    order = trial_order(chosen_mazes(mazes, count, seed), repeats, seed)
+    with output_folder(out, "stimuli") as folder:
+        manifest = export_stimuli(order, Screen(*screen_px, width_cm, distance_cm), folder, degrees)
     print(f"Wrote {counted(len(manifest.mazes), 'image')} for {counted(len(order), 'trial')} to {folder}.")
-    print(f"A maze is {manifest.width_px} px or {angle:.1f} degrees wide. Show them in the order of trials.csv.")
+    print(f"A maze is {manifest.width_px} px or {manifest.degrees:.1f} degrees wide. trials.csv gives their order.")
     print(f"Afterwards: maze-gaze import FILE... --manifest {folder} --out fixations.csv")
 
 

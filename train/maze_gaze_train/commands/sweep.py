@@ -1,11 +1,12 @@
 """`maze-gaze sweep`"""
 
+from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from maze_gaze_env.checks import check_integer
-from maze_gaze_env.files import check_output
+from maze_gaze_env.files import check_output, claim
 from maze_gaze_env.words import counted
 from maze_gaze_train.commands import parse
 from maze_gaze_train.console import console, progress_bar
@@ -36,21 +37,28 @@ def run(
     from maze_gaze_train.sweeps.plan import read_plan
 
     check_integer("jobs", 1 if jobs is None else jobs, 1)
+    if jobs is not None and executor == "slurm":
+        raise ValueError("--jobs is for this machine: on Slurm, set at_once under [slurm]")
     plan = read_plan(file, out or Path("runs", file.stem))
-    missing = [run for run in plan.runs if not run.results.exists()]
+    missing = [run for run in plan.runs if not run.done]
     console.print(f"{counted(len(plan.runs), 'run')} in {plan.folder}, {len(missing)} to do.")
     if dry_run:
         for run in plan.runs:
-            console.print(f"{'done ' if run.results.exists() else 'to do'}  {run.folder.name}  {run.point}")
+            console.print(f"{'done ' if run.done else 'to do'}  {run.folder.name}  {run.point}")
         return 0
     if any(run.trains for run in missing) and not find_spec("torch"):
         raise ModuleNotFoundError(name="torch")
+    with claim(plan.folder):
+        return _sweep(missing, plan, executor, jobs)
+
+
+def _sweep(missing: list["Run"], plan: "Plan", executor: str, jobs: int | None) -> int:
     if not (plan.folder / "logs").is_dir():
         check_output(plan.folder)
         (plan.folder / "logs").mkdir(parents=True)
     if missing:
         _execute(missing, plan, executor, jobs)
-    if done := [run for run in plan.runs if run.results.exists()]:
+    if done := [run for run in plan.runs if run.done]:
         from maze_gaze_train.sweeps.gather import as_text, gather
 
         console.print(as_text(gather(done, plan.folder)))
@@ -67,8 +75,8 @@ def _execute(runs: list["Run"], plan: "Plan", executor: str, jobs: int | None) -
         from maze_gaze_train.sweeps.local import run_here
 
         ending = run_here(runs, jobs)
-    with progress_bar() as bar:
-        failed = [run for run in bar.track(ending, len(runs), description="sweep") if not run.results.exists()]
+    with closing(ending), progress_bar() as bar:
+        failed = [run for run in bar.track(ending, len(runs), description="sweep") if not run.done]
     for run in failed:
         tail = run.log.read_text(encoding="utf-8").splitlines()[-_LOG_LINES:] if run.log.exists() else []
         console.print("\n    ".join([f"Failed: {run.point}. The end of {run.log}:", *tail]))

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from maze_gaze_env import Fovea, MazeSet
-from maze_gaze_train.commands import chosen_mazes, parse
+from maze_gaze_train.commands import blaming, chosen_mazes, parse
 
 
 def run(
@@ -31,20 +31,28 @@ def run(
         fps: Saccades a second.
         seed: For the mazes and the noise.
     """
-    from maze_gaze_agents import load_agent
+    from maze_gaze_agents.registry import load_agent, load_for_any_fovea, suits
     from maze_gaze_env.checks import check_number
-    from maze_gaze_env.display import window
     from maze_gaze_env.fovea import as_fovea
     from maze_gaze_env.video import write_video
 
     check_number("fps", fps, 0.1, 100)
-    agent = load_agent(name, fovea)
-    eye = as_fovea(fovea or getattr(agent, "fovea", None) or "paper")
-    pictures = frames_of(agent, chosen_mazes(mazes, count, seed)[: count or 5], eye, seed)
-    if out:
-        write_video(pictures, out, fps)
-        print(f"Wrote {out}")
-        return
+    with blaming(name):
+        agent = load_for_any_fovea(name, fovea) if fovea else load_agent(name)
+        eye = as_fovea(fovea or getattr(agent, "fovea", None) or "paper")
+        if not suits(agent, eye):
+            print(f"{name} was trained for the {as_fovea(agent.fovea)} fovea, and looks through {eye} as you asked.")
+        pictures = frames_of(agent, chosen_mazes(mazes, count, seed)[: count or 5], eye, seed)
+        if out:
+            write_video(pictures, out, fps)
+            print(f"Wrote {out}")
+        else:
+            _show(pictures, fps)
+
+
+def _show(pictures: Iterator[np.ndarray], fps: float) -> None:
+    from maze_gaze_env.display import window
+
     try:
         all(window.show(frame, fps) for frame in pictures)
     except window.NoDisplay as error:

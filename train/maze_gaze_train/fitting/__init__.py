@@ -12,6 +12,9 @@ from maze_gaze_train.recipes import Fit
 def people_for(recipe: Fit) -> tuple[Humans, dict[str, Any]]:
     """The trials to fit to, and what the agent's card says of them."""
     humans = load_humans(recipe.humans)
+    size = humans.mazes[0].size
+    if recipe.size not in (size, Fit.size):
+        raise ValueError(f"size is {recipe.size}, but these people saw mazes of {size} cells a side: leave it out")
     for subject in recipe.leave_out:
         check_choice("subject", subject, humans.subjects)
     humans = humans.where(lambda showing: showing.trial.subject not in recipe.leave_out).for_fitting()

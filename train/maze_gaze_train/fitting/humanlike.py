@@ -10,14 +10,15 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from maze_gaze_agents import load_agent
 from maze_gaze_agents.humanlike.agent import HumanlikeAgent, HumanlikeModel, moments, standardised
 from maze_gaze_agents.humanlike.backbones import Landmarks
 from maze_gaze_agents.networks import NETWORKS, GazeNetwork, PaperNetwork
+from maze_gaze_agents.registry import load_for_any_fovea
 from maze_gaze_env import Field
 from maze_gaze_train.fitting import log_duration, people_for
 from maze_gaze_train.fitting.landmarks import landmarks_along
 from maze_gaze_train.recipes import HumanlikeFit
+from maze_gaze_train.trainer import Trainer
 
 _VALIDATE_EVERY = 100  # iterations
 # The square's eight symmetries, the identity first.
@@ -26,7 +27,7 @@ _TURNS = torch.tensor(
 ).float()
 
 
-class HumanlikeTrainer:
+class HumanlikeTrainer(Trainer):
     def __init__(self, recipe: HumanlikeFit) -> None:
         humans, self.card = people_for(recipe)
         self.recipe, self.glimpses, self.field = recipe, 0, Field(humans.mazes[0].size)
@@ -64,14 +65,21 @@ class HumanlikeTrainer:
         self.optimizer.step()
         self.scores["bits"] += (bits - self.scores["bits"]) / min(iteration + 1, 50)
         self.glimpses += sum(len(self.fixations[i]) for i in rows)
+        if iteration == 0 or (iteration + 1) % _VALIDATE_EVERY == 0:
+            self._keep_if_best()
+
+    def finish(self) -> None:
+        self._keep_if_best()
+
+    @torch.no_grad()
+    def _keep_if_best(self) -> None:
         if not len(self.validation):
             self.best = self.model
-        elif iteration == 0 or (iteration + 1) % _VALIDATE_EVERY == 0 or iteration + 1 == self.recipe.iterations:
-            with torch.no_grad():
-                bits = self._loss(self.validation, _TURNS[[0] * len(self.validation)])[1]
-            if bits > self.scores.get("best_validation_bits", -math.inf):
-                self.scores["best_validation_bits"] = bits
-                self.best.load_state_dict(self.model.state_dict())
+            return
+        _, bits = self._loss(self.validation, _TURNS[[0] * len(self.validation)])
+        if bits > self.scores.get("best_validation_bits", -math.inf):
+            self.scores["best_validation_bits"] = bits
+            self.best.load_state_dict(self.model.state_dict())
 
     def _loss(self, rows: np.ndarray, turns: Tensor) -> tuple[Tensor, float]:
         """The negative log-likelihood of places, durations and endings, per fixation; and the places' bits."""
@@ -120,9 +128,11 @@ class HumanlikeTrainer:
 
 
 def _backbone(recipe: HumanlikeFit, size: int) -> GazeNetwork | None:
-    if recipe.backbone in (None, "untrained"):
-        return PaperNetwork(recipe.eye, size) if recipe.backbone else None
-    network = getattr(load_agent(str(recipe.backbone), recipe.eye), "network", None)
+    if recipe.backbone is None:
+        return None
+    if recipe.backbone == "untrained":
+        return PaperNetwork(recipe.eye, size)
+    network = getattr(load_for_any_fovea(recipe.backbone, recipe.eye), "network", None)
     if not isinstance(network, GazeNetwork):
         raise ValueError(f"the backbone {recipe.backbone} is not a gaze network")
     if network.fovea.fovea != recipe.eye:

@@ -13,16 +13,17 @@ from maze_gaze_agents.scenewalk import Parameters, SceneWalk, Switches
 from maze_gaze_agents.scenewalk.agent import SceneWalkAgent, field_grid
 from maze_gaze_agents.scenewalk.fitting import Bounded
 from maze_gaze_env import Field
-from maze_gaze_env.datasets.li2022 import PIXELS_PER_DEGREE
+from maze_gaze_env.field import PIXELS_PER_DEGREE
 from maze_gaze_train.fitting import log_duration, people_for
 from maze_gaze_train.recipes import SceneWalkFit
 from maze_gaze_train.rollout import replay
+from maze_gaze_train.trainer import Trainer
 
 # The walkthrough's widths are for a 40° photograph. A maze is 14° wide.
 _START = Parameters(sigma_attention=2.5, sigma_inhibition=1.0, inhibition_strength=0.1, zeta=0.02)
 
 
-class SceneWalkTrainer:
+class SceneWalkTrainer(Trainer):
     def __init__(self, recipe: SceneWalkFit) -> None:
         humans, self.card = people_for(recipe)
         timed = [showing for showing in humans.showings if np.isfinite(showing.trial.duration_s).all()]

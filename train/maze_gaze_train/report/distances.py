@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 
+from maze_gaze_env import Field
 from maze_gaze_env.scanpaths.metrics import METRICS
 from maze_gaze_train.results import Results, Row
 from maze_gaze_train.scoring.columns import PAPER_METRICS
@@ -23,6 +24,8 @@ def distance_matrices(results: Results) -> tuple[list[str], dict[str, np.ndarray
         for i, row in enumerate(agents.values(), first):
             matrix[i, :first] = matrix[:first, i] = row.by_subject.get(metric, [])
         for (i, a), (j, b) in itertools.combinations_with_replacement(enumerate(agents.values(), first), 2):
-            distances = METRICS[metric]([runs[0] for runs in a.runs[:_MAZES]], [runs[1] for runs in b.runs[:_MAZES]])
+            first_runs = [runs[0] for runs in a.runs[:_MAZES]]
+            second_runs = [runs[1] for runs in b.runs[:_MAZES]]
+            distances = METRICS[metric](first_runs, second_runs, Field(results.mazes.size))
             matrix[i, j] = matrix[j, i] = distances.mean()
     return [*subjects, *agents], matrices

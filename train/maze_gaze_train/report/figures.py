@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from maze_gaze_env import Field, Maze
 from maze_gaze_env.palette import EXIT, GAZE, OPEN, PATH, WALL
-from maze_gaze_train.scoring.behaviour import BINS
+from maze_gaze_train.scoring.behaviour import bins
 
 
 def scanpath_figure(mazes: Sequence[Maze], columns: Mapping[str, Sequence[np.ndarray | None]]) -> Figure:
@@ -49,7 +49,7 @@ def matrix_figure(labels: Sequence[str], matrices: Mapping[str, np.ndarray]) -> 
     return figure
 
 
-def behaviour_figure(behaviour: Mapping[str, dict], people: str) -> Figure:
+def behaviour_figure(behaviour: Mapping[str, dict], people: str, size: int) -> Figure:
     """Saccade statistics, corner cutting and success by path length. `people` names the row to draw bold."""
     figure = Figure((12, 6.5), layout="constrained")
     panels = figure.subplots(2, 3).ravel()
@@ -60,7 +60,7 @@ def behaviour_figure(behaviour: Mapping[str, dict], people: str) -> Figure:
         for i, name in enumerate(behaviour)
     }
     titles = ["Saccade amplitude (px)", "Saccade direction (°, anticlockwise from right)", "Saccades in a trial"]
-    for axes, (key, edges), title in zip(panels, BINS.items(), titles, strict=False):
+    for axes, (key, edges), title in zip(panels, bins(size).items(), titles, strict=False):
         for name, own in behaviour.items():
             axes.plot((edges[:-1] + edges[1:]) / 2, own[key], **styles[name])
         axes.set(xlabel=title, ylabel="Share")

@@ -29,7 +29,7 @@ def write_report(results: Results, folder: Path) -> None:
         figures = {
             "scanpaths": svg(scanpath_figure(mazes[:_FIGURE_MAZES], columns)),
             "distances": svg(matrix_figure(labels, matrices)),
-            "behaviour": svg(behaviour_figure(results["behaviour"], "other people")),
+            "behaviour": svg(behaviour_figure(results["behaviour"], "other people", results.mazes.size)),
         }
         pairs = [
             {"metric": metric, "a": labels[i], "b": labels[j], "distance": matrix[i, j]}

@@ -9,22 +9,24 @@ from torch import Tensor
 
 from maze_gaze_agents import Agent
 from maze_gaze_agents.sb3 import MazeGazeVecEnv, baselines
-from maze_gaze_env.field import MAX_SACCADES
+from maze_gaze_env import Field
 from maze_gaze_train.recipes import Reinforcement
 from maze_gaze_train.rl.coach import Coach
+from maze_gaze_train.trainer import Trainer
 
 
-class ReinforcementTrainer:
+class ReinforcementTrainer(Trainer):
     """An iteration is one episode in each environment, and the updates that follow."""
 
     def __init__(self, recipe: Reinforcement) -> None:
         self.recipe, self.glimpses = recipe, 0
+        self.saccades = Field(recipe.size).saccades
         venv = MazeGazeVecEnv(recipe.envs, fovea=recipe.eye, size=recipe.size)
         self.coach = Coach(venv, recipe.miss_penalty, recipe.seed)
-        options: dict[str, Any] = {"n_steps": MAX_SACCADES, "n_epochs": recipe.epochs, "gae_lambda": 0.5}
+        options: dict[str, Any] = {"n_steps": self.saccades, "n_epochs": recipe.epochs, "gae_lambda": 0.5}
         if recipe.name == "sac":
-            updates = max(1, recipe.epochs * recipe.envs * MAX_SACCADES // recipe.batch)
-            options = {"train_freq": MAX_SACCADES, "gradient_steps": updates, "buffer_size": 100_000, "tau": 0.02}
+            updates = max(1, recipe.epochs * recipe.envs * self.saccades // recipe.batch)
+            options = {"train_freq": self.saccades, "gradient_steps": updates, "buffer_size": 100_000, "tau": 0.02}
         policy, policy_options = baselines.policy_for(recipe.name, recipe.width)
         self.model = baselines.ALGORITHMS[recipe.name](
             policy,
@@ -46,7 +48,7 @@ class ReinforcementTrainer:
             self.model.set_random_seed(int(seed >> 1))
             self._seeded = True
         self.model.lr_schedule = lambda _: self.recipe.learning_rate * min(1, 2 * (1 - progress))
-        steps = self.recipe.envs * MAX_SACCADES
+        steps = self.recipe.envs * self.saccades
         self.model.learn(steps, reset_num_timesteps=False, log_interval=None)
         self.glimpses += steps
 

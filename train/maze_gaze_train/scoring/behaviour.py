@@ -5,13 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from maze_gaze_env import Maze
-from maze_gaze_env.field import EXIT_RADIUS
+from maze_gaze_env.field import EXIT_RADIUS, Field
 
-BINS = {
-    "amplitude": np.arange(0, 32, 2),  # pixels
-    "direction": np.arange(-11.25, 349, 22.5),  # degrees anticlockwise from rightward
-    "count": np.arange(0.5, 21),  # saccades in a trial
-}
+
+def bins(size: int) -> dict[str, np.ndarray]:
+    """The histograms' edges, for mazes of `size` cells a side."""
+    return {
+        "amplitude": np.arange(0, 32, 2),  # pixels
+        "direction": np.arange(-11.25, 349, 22.5),  # degrees anticlockwise from rightward
+        "count": np.arange(0.5, 2 * Field(size).saccades - 1),  # saccades in a trial
+    }
 
 
 def describe(mazes: Sequence[Maze], scanpaths: Sequence[np.ndarray], succeeded: Sequence[bool]) -> dict:
@@ -24,7 +27,7 @@ def describe(mazes: Sequence[Maze], scanpaths: Sequence[np.ndarray], succeeded: 
     }
     result: dict = {
         name: (np.histogram(values[name], edges)[0] / max(len(values[name]), 1)).tolist()
-        for name, edges in BINS.items()
+        for name, edges in bins(mazes[0].size).items()
     }
     cut = np.concatenate([_corner_depths(maze, xy) for maze, xy in zip(mazes, scanpaths, strict=True)])
     result["mean_amplitude"] = float(values["amplitude"].mean()) if len(dx) else None

@@ -26,10 +26,24 @@ def bits_of(priority: np.ndarray, field: Field, xy: np.ndarray) -> np.ndarray:
     peak = priority.max((1, 2), keepdims=True)
     if not np.isfinite(peak).all():
         raise ValueError("priority() gave a map with NaN or +∞ in it, or with −∞ everywhere")
+    if _look_like_probabilities(priority):
+        raise ValueError(
+            "priority() must give log-weights, and these look like probabilities: return their logarithm. "
+            "If they are log-weights already, subtract 1, which changes no score"
+        )
     priority = priority - peak  # so that no added constant, however large, changes the result
     index, inside = field.cells(xy)
     log_p = priority[np.arange(n), index[:, 1], index[:, 0]] - np.log(np.exp(priority).sum((1, 2)))
     return np.where(inside, np.maximum(np.log2(width**2) + log_p / np.log(2), _LEAST_BITS), np.nan)
+
+
+def _look_like_probabilities(maps: np.ndarray) -> bool:
+    """Whether every map sums to 1, or falls from at most 1 nearly to 0. As log-weights, they would be all but flat."""
+    if maps.min() < 0 or maps.max() > 1:
+        return False
+    sums_to_one = abs(maps.sum((1, 2)) - 1) < 0.01
+    falls_to_zero = maps.min((1, 2)) < 0.01 * maps.max((1, 2))
+    return bool((sums_to_one | falls_to_zero).all())
 
 
 class Bits:

@@ -7,7 +7,7 @@ import numpy as np
 from more_itertools import map_reduce
 
 from maze_gaze_env.datasets import Humans
-from maze_gaze_env.field import EXIT_RADIUS
+from maze_gaze_env.field import EXIT_RADIUS, Field
 from maze_gaze_env.scanpaths.metrics import METRICS, rms_distances
 from maze_gaze_train.scoring.bootstrap import Bootstrap, Estimate, Tally
 
@@ -23,6 +23,7 @@ class Likeness:
 
     def __init__(self, humans: Humans, metrics: Sequence[str], seed: int) -> None:
         self.humans, self.metrics = humans, metrics
+        self.field = Field(humans.mazes[0].size)
         self.bootstrap = Bootstrap(len(humans.mazes), len(humans.subjects), seed)
         self.xy = [showing.trial.xy for showing in humans.showings]
         self.subject, self.maze = humans.places
@@ -39,7 +40,7 @@ class Likeness:
         ]
         trials, scores, by_subject = np.array([trial for trial, _ in pairs]), {}, {}
         for name in self.metrics:
-            values = METRICS[name]([self.xy[i] for i in trials], [run for _, run in pairs])
+            values = METRICS[name]([self.xy[i] for i in trials], [run for _, run in pairs], self.field)
             tally = self._tally(values, trials)
             scores[name], by_subject[name] = self.bootstrap.over_groups(tally), tally.means.tolist()
         return scores | self.energy_distance(runs), by_subject
@@ -48,13 +49,13 @@ class Likeness:
         """2·E d(model, human) − E d(model, model′) − E d(human, human′). It needs two people on a maze."""
         across, within = np.zeros(len(self.xy)), np.zeros(len(runs))
         for m, (own, trials) in enumerate(zip(runs, self.on_maze, strict=True)):
-            across[trials] = rms_distances(own, [self.xy[i] for i in trials]).mean(0)
-            within[m] = rms_distances(own, own).sum() / (len(own) * (len(own) - 1))
+            across[trials] = self._rms(own, [self.xy[i] for i in trials]).mean(0)
+            within[m] = self._rms(own, own).sum() / (len(own) * (len(own) - 1))
         return self._energy(across, within)
 
     def other_people(self) -> tuple[Scores, dict[str, list[list[float]]]]:
         """Each subject against the others: scores, and each pairwise metric as a matrix of subjects."""
-        a, b = self._pairs([s.trial.stimulus for s in self.humans.showings], same_subject=False)
+        a, b = self._pairs(self.maze.tolist(), same_subject=False)
         scores, matrices = self._task_scores(), {}
         for name in self.metrics if len(a) else []:
             tally = self._tally(self._measure(name, a, b), a, b)
@@ -98,7 +99,7 @@ class Likeness:
     def _distances(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each maze, d between its trials, and which of those pairs are different people."""
         by_maze = [([self.xy[i] for i in trials], self.subject[trials]) for trials in self.on_maze]
-        return [(rms_distances(xy, xy), subjects[:, None] != subjects) for xy, subjects in by_maze]
+        return [(self._rms(xy, xy), subjects[:, None] != subjects) for xy, subjects in by_maze]
 
     @cached_property
     def _between_people(self) -> np.ndarray:
@@ -124,4 +125,7 @@ class Likeness:
         return self.bootstrap.tally([self.subject[side] for side in trials], self.maze[trials[0]], values)
 
     def _measure(self, name: str, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        return METRICS[name]([self.xy[i] for i in a], [self.xy[i] for i in b])
+        return METRICS[name]([self.xy[i] for i in a], [self.xy[i] for i in b], self.field)
+
+    def _rms(self, a: Sequence[np.ndarray], b: Sequence[np.ndarray]) -> np.ndarray:
+        return rms_distances(a, b, fixations=self.field.saccades + 1)

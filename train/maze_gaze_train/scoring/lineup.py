@@ -6,14 +6,15 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from maze_gaze_agents.agent import checked
-from maze_gaze_agents.registry import NoSuchAgent, foveas_of, is_factory, load_agent
+from maze_gaze_agents.blame import FAULTS, describe
+from maze_gaze_agents.registry import NoSuchAgent, foveas_of, is_factory, load_agent, load_for_any_fovea, through
 from maze_gaze_env.fovea import FOVEAS, Fovea, FoveaLike, as_fovea
 
 
 class Lineup(NamedTuple):
     fovea: Fovea
     agents: dict[str, Any]
-    failures: dict[str, Exception]  # users' agents that raised while being made
+    failures: dict[str, str]  # what went wrong with users' agents that raised while being made
 
 
 def line_up(given: Mapping[str, Any], asked: FoveaLike) -> Lineup:
@@ -28,12 +29,14 @@ def line_up(given: Mapping[str, Any], asked: FoveaLike) -> Lineup:
             agents[key] = load_agent(agent) if named else checked(agent)
         except NoSuchAgent:
             raise
-        except Exception as error:
-            failures[key] = error
+        except FAULTS as error:
+            failures[key] = describe(error, agent)
     choices = {key: foveas for key, name in waiting.items() if (foveas := foveas_of(name))}
     choices |= {key: [as_fovea(agent.fovea)] for key, agent in agents.items() if getattr(agent, "fovea", None)}
     fovea = _shared(choices) if asked is None else as_fovea(asked)
-    return Lineup(fovea, agents | {key: load_agent(name, fovea) for key, name in waiting.items()}, failures)
+    agents = {key: through(agent, fovea) for key, agent in agents.items()}
+    agents |= {key: load_for_any_fovea(name, fovea) for key, name in waiting.items()}
+    return Lineup(fovea, agents, failures)
 
 
 def _shared(choices: Mapping[str, list[Fovea]]) -> Fovea:

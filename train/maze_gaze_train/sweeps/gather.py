@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from maze_gaze_env.files import atomic
+from maze_gaze_env.files import write_bytes
 from maze_gaze_env.pages import svg
 from maze_gaze_env.scanpaths.table_files import write_table
 from maze_gaze_train.results import read_results
@@ -28,8 +28,7 @@ def gather(runs: list[Run], folder: Path) -> pl.DataFrame:
     axes = [key for key in runs[0].point if key != "seed"]
     scores_found = [name for name in ["amplitude", *COLUMNS] if name in table.columns]
     write_table(table, folder / "sweep.csv", overwrite=True)
-    with atomic(folder / "sweep.svg", overwrite=True) as draft:
-        draft.write_bytes(svg(sweep_figure(table, axes, scores_found)))
+    write_bytes(folder / "sweep.svg", svg(sweep_figure(table, axes, scores_found)), overwrite=True)
     return table.group_by(axes, maintain_order=True).agg(pl.len().alias("seeds"), pl.col(scores_found).mean())
 
 

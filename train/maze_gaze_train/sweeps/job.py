@@ -6,8 +6,9 @@ import traceback
 from dataclasses import dataclass, replace
 from typing import Any
 
+from maze_gaze_agents.registry import Bundled
 from maze_gaze_env import generate_mazes
-from maze_gaze_env.files import write_document
+from maze_gaze_env.files import write_document, writing
 from maze_gaze_train.benchmarking import benchmark
 from maze_gaze_train.results import VERSION
 from maze_gaze_train.sweeps.plan import Run
@@ -22,6 +23,10 @@ THREAD_LIMITS = (
 )
 
 
+class RunFailed(Exception):
+    """The run's log says why."""
+
+
 @dataclass
 class Job:
     """Train, from the checkpoint if there is one, then score."""
@@ -30,7 +35,9 @@ class Job:
     threads: int
 
     def __call__(self) -> None:
+        """A failure is explained in the run's log, and then raised, so that the process does not exit with 0."""
         with (
+            writing(self.run.log),
             self.run.log.open("a", buffering=1, encoding="utf-8") as log,
             contextlib.redirect_stdout(log),
             contextlib.redirect_stderr(log),
@@ -38,12 +45,14 @@ class Job:
             print(time.strftime("%Y-%m-%d %H:%M:%S"), "starting", self.run.point)
             try:
                 self._score(self._train())
+                return
             except (ValueError, OSError) as error:  # these name their cause
                 print(error)
             except KeyboardInterrupt:
                 print("interrupted")
             except Exception:
                 traceback.print_exc()
+        raise RunFailed(f"see {self.run.log}")
 
     def checkpoint(self) -> Any:
         """submitit calls this when Slurm pre-empts the job or its time runs out, and requeues what it returns."""
@@ -55,7 +64,7 @@ class Job:
         """The name that `load_agent` takes."""
         recipe = self.run.recipe
         if not self.run.trains:
-            return recipe.name
+            return Bundled(recipe.name)
         from maze_gaze_train.runs import train
 
         threads = min(self.threads, recipe.threads or self.threads)
@@ -74,4 +83,4 @@ class Job:
         )
         if error := results.agents[recipe.name].error:
             raise ValueError(error)
-        write_document(run.results, "results", VERSION, results)
+        write_document(run.results, "results", VERSION, results, overwrite=True)  # its weights may have been made again

@@ -1,23 +1,31 @@
 """A sweep on a Slurm cluster."""
 
+import os
+import re
 import shutil
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import submitit
+from more_itertools import chunked
 
+from maze_gaze_env.files import write_bytes
 from maze_gaze_train.sweeps.job import THREAD_LIMITS, Job
-from maze_gaze_train.sweeps.plan import Plan, Run
+from maze_gaze_train.sweeps.plan import Plan, Run, Slurm
 
 _MOST_REQUEUES = 100
 _LONGEST_PAUSE_S = 30
+_USUAL_ARRAY_LIMIT = 1001
+_WAY_TO_THE_CLUSTER = ("SLURM_CONF", "SLURM_CLUSTERS", "SLURM_JWT")
+_SBATCH_VARIABLES = {"time": "SBATCH_TIMELIMIT", "mem": "SBATCH_MEM_PER_NODE"}  # the others are named for their option
 
 
-def run_on_slurm(runs: list[Run], plan: Plan) -> Iterator[Run]:
-    """Submit one job array, and yield each run as it leaves the queue. A run still queued is not sent again."""
+def run_on_slurm(runs: list[Run], plan: Plan) -> Generator[Run, None, None]:
+    """Submit job arrays, and yield each run as it leaves the queue. A run still queued is not sent again."""
     if not shutil.which("sbatch"):
         raise ValueError("--executor slurm needs Slurm's sbatch, and it is not on the PATH")
     queued = _queue()
@@ -31,30 +39,68 @@ def run_on_slurm(runs: list[Run], plan: Plan) -> Iterator[Run]:
 
 
 def _submit(runs: list[Run], plan: Plan) -> None:
-    slurm = plan.slurm
-    optional: dict[str, Any] = {
-        "partition": slurm.partition,
-        "account": slurm.account,
-        "gpus_per_node": slurm.gpus,
-        "mem": slurm.memory_gb and f"{round(1024 * slurm.memory_gb)}M",
-    }
+    """In as many arrays as the cluster needs. Each waits for the one before, so that `at_once` holds for them all."""
+    options = _sbatch_options(plan.slurm)
     # Not AutoExecutor, which would fall back to this machine without a word.
     executor = submitit.SlurmExecutor(plan.folder / "slurm", max_num_timeout=_MOST_REQUEUES)
-    executor.update_parameters(
-        job_name="maze-gaze",
-        time=slurm.minutes,
-        cpus_per_task=slurm.cpus,
-        array_parallelism=slurm.at_once,
-        signal_delay_s=min(60, 15 * slurm.minutes),
-        setup=[f"export {name}={slurm.cpus}" for name in THREAD_LIMITS],
-        **{name: value for name, value in optional.items() if value},
-    )
+    executor.update_parameters(**options)
+    for some in chunked(runs, _largest_array()):
+        try:
+            with _hidden(_overriding_variables(options)):
+                jobs = executor.submit_array([Job(run, plan.slurm.cpus) for run in some])
+        except submitit.core.utils.FailedJobError as error:
+            cause = " ".join(str(error).split())
+            raise ValueError(f"Slurm refused the jobs: {cause} The same command sends only what is missing") from None
+        for run, job in zip(some, jobs, strict=True):
+            write_bytes(_ticket(run), job.job_id.encode(), overwrite=True)
+        array = jobs[0].job_id.partition("_")[0]
+        executor.update_parameters(dependency=f"afterany:{array}")
+
+
+def _sbatch_options(slurm: Slurm) -> dict[str, Any]:
+    options = {
+        "job_name": "maze-gaze",
+        "time": slurm.minutes,
+        "cpus_per_task": slurm.cpus,
+        "array_parallelism": slurm.at_once,
+        "signal_delay_s": min(60, 15 * slurm.minutes),
+        "setup": [f"export {name}={slurm.cpus}" for name in THREAD_LIMITS],
+        "additional_parameters": {"requeue": True},  # some clusters requeue only a job that asks
+        "partition": slurm.partition,
+        "account": slurm.account,
+        "qos": slurm.qos,
+        "constraint": slurm.constraint,
+        "gres": slurm.gres,
+        "gpus_per_node": slurm.gpus,
+    }
+    if slurm.memory_gb:
+        options["mem"] = f"{round(1024 * slurm.memory_gb)}M"
+    return {name: value for name, value in options.items() if value}
+
+
+def _overriding_variables(options: dict[str, Any]) -> list[str]:
+    """Those that sbatch would prefer to our options, and those of any allocation that we are inside.
+
+    submitit's `clean_env` would also hide the way to the cluster, and a default account.
+    """
+    ours = [_SBATCH_VARIABLES.get(option, f"SBATCH_{option.upper()}") for option in options]
+    ours += ["SBATCH_NO_REQUEUE", "SBATCH_ARRAY_INX", "SBATCH_SIGNAL"]
+    inherited = [name for name in os.environ if name.startswith(("SLURM_", "SLURMD_", "SRUN_", "SUBMITIT_"))]
+    return [name for name in ours + inherited if not name.startswith(_WAY_TO_THE_CLUSTER)]
+
+
+@contextmanager
+def _hidden(variables: list[str]) -> Iterator[None]:
+    values = {name: os.environ.pop(name) for name in variables if name in os.environ}
     try:
-        jobs = executor.submit_array([Job(run, slurm.cpus) for run in runs])
-    except submitit.core.utils.FailedJobError as error:
-        raise ValueError(f"Slurm refused the jobs: {' '.join(str(error).split())}") from None
-    for run, job in zip(runs, jobs, strict=True):
-        _ticket(run).write_text(job.job_id)
+        yield
+    finally:
+        os.environ.update(values)
+
+
+def _largest_array() -> int:
+    limits = re.findall(r"(?:MaxArraySize\s*=\s*|max_array_tasks=)(\d+)", _ask("scontrol", "show", "config"))
+    return max(1, min(map(int, limits), default=_USUAL_ARRAY_LIMIT))
 
 
 def _ticket(run: Run) -> Path:
@@ -64,7 +110,14 @@ def _ticket(run: Run) -> Path:
 
 def _queue() -> set[str]:
     """Our jobs that are pending or running. This asks squeue, since sacct needs accounting and some sites have none."""
-    listing = subprocess.run(["squeue", "--me", "--array", "--noheader", "--format=%i"], capture_output=True, text=True)
-    if listing.returncode:
-        raise OSError(f"squeue failed: {listing.stderr.strip()}. Any jobs go on, and the same command picks them up")
-    return set(listing.stdout.split())
+    with _hidden([name for name in os.environ if name.startswith("SQUEUE_")]):  # they filter the listing
+        return set(_ask("squeue", "--me", "--all", "--array", "--noheader", "--format=%i").split())
+
+
+def _ask(*command: str) -> str:
+    answer = subprocess.run(command, capture_output=True, text=True)
+    if answer.returncode:
+        raise OSError(
+            f"{command[0]} failed: {answer.stderr.strip()}. Any jobs go on, and the same command picks them up"
+        )
+    return answer.stdout

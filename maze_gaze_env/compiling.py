@@ -1,0 +1,29 @@
+"""Compile a loop with numba, and cache it only for as long as the code that it came from is unchanged."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from numba import njit
+
+
+def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """As `numba.njit`, for a function that may use functions and constants from the files beside its own."""
+
+    def compiled(function: Callable[..., Any]) -> Any:
+        # numba watches only the function's own file. It names a cache after the function, so we rename that.
+        function.__qualname__ += "_" + _digest_of_sources(Path(function.__code__.co_filename).parent)
+        try:
+            return njit(function, cache=True, error_model="numpy", **options)
+        except RuntimeError:  # numba has nowhere to write, as under a read-only install and home
+            return njit(function, error_model="numpy", **options)
+
+    return compiled
+
+
+@cache
+def _digest_of_sources(folder: Path) -> str:
+    sources = [file.read_bytes() for file in sorted(folder.glob("[a-z]*.py"))]
+    return hashlib.sha256(b"".join(sources)).hexdigest()[:12]
