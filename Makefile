@@ -12,7 +12,7 @@ test: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/$(PYTEST)
 
 test-slurm: $(INSTALLED)  ## starts a private Slurm: see docs/sweeps.md
-	MAZE_GAZE_TEST_SLURM=1 tests/slurm.sh $(BIN)/pytest tests/test_sweeps.py -k preempted
+	MAZE_GAZE_TEST_SLURM=1 tests/slurm.sh $(BIN)/pytest tests/test_sweeps.py -k on_slurm
 
 test-lowest:  ## the tests, on the lowest versions that pyproject.toml allows. It needs Python 3.11
 	$(PYTHON) -m venv --clear .venv-lowest

@@ -1,9 +1,12 @@
 """Frames to a GIF or an MP4."""
 
+import subprocess
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
-import imageio.v2 as imageio
+import imageio_ffmpeg
 import numpy as np
 from PIL import Image
 
@@ -34,9 +37,19 @@ def _write_gif(frames: Iterator[np.ndarray], path: Path, fps: float) -> None:
 
 
 def _write_mp4(frames: Iterator[np.ndarray], path: Path, fps: float) -> None:
-    with imageio.get_writer(path, fps=fps, quality=8, output_params=["-preset", "veryfast"]) as video:
-        for frame in frames:
-            video.append_data(frame)
+    """Not through imageio, which ignores ffmpeg's exit status, and so takes a file that is cut short for whole."""
+    first = next(frames)
+    height, width, _ = first.shape
+    source = f"-f rawvideo -pixel_format rgb24 -video_size {width}x{height} -framerate {fps} -i -"
+    encoding = "-codec:v libx264 -pix_fmt yuv420p -crf 10 -preset veryfast"
+    command = [imageio_ffmpeg.get_ffmpeg_exe(), "-loglevel", "error", *source.split(), *encoding.split(), path]
+    pipe = subprocess.PIPE
+    with suppress(BrokenPipeError), subprocess.Popen(command, stdin=pipe, stderr=subprocess.DEVNULL) as ffmpeg:
+        assert ffmpeg.stdin
+        for frame in chain([first], frames):
+            ffmpeg.stdin.write(frame.tobytes())
+    if ffmpeg.wait():
+        raise OSError(f"ffmpeg could not write {path.name}: is the disk full?")
 
 
 _WRITERS = {".gif": _write_gif, ".mp4": _write_mp4}

@@ -29,12 +29,15 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 KillWait=5
+JobRequeue=0
+MaxArraySize=2
 StateSaveLocation=$state/controller
 SlurmdSpoolDir=$state/node
 SlurmctldPidFile=$state/controller.pid
 SlurmdPidFile=$state/node.pid
-NodeName=$host NodeAddr=127.0.0.1 CPUs=2
+NodeName=$host NodeAddr=127.0.0.1 CPUs=2 Features=fast
 PartitionName=local Nodes=$host Default=YES State=UP
+PartitionName=hidden Nodes=$host Hidden=YES State=UP
 CONF
 
 mkdir "$state/controller" "$state/node"

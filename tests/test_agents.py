@@ -1,18 +1,24 @@
 """Every agent keeps the interface, and the bundled ones are as good as the docs say."""
 
+import itertools
+import re
 import shutil
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import VecMonitor
 
 from maze_gaze_agents import agent_names, load_agent
+from maze_gaze_agents.fovea_check import could_have_shown
 from maze_gaze_agents.ideal_observer import IdealObserver
-from maze_gaze_agents.registry import BUNDLE
+from maze_gaze_agents.registry import BUNDLE, card_of
 from maze_gaze_agents.sb3 import MazeGazeVecEnv
-from maze_gaze_env import generate_mazes
+from maze_gaze_env import Fovea, generate_mazes
 from maze_gaze_env.datasets import load_humans
 from maze_gaze_env.fovea import FOVEAS
 from maze_gaze_env.scanpaths import write_scanpaths
@@ -47,27 +53,72 @@ def test_evaluate_policy(name):
     assert max(returns) < 0
 
 
-@pytest.mark.parametrize(
-    ("name", "fovea", "score", "least", "most"),
-    [
-        ("sim", "released", "ball_error", 0, 0.6),
-        ("hybrid", "released", "reached", 0.85, 1),
-        ("exit", "released", "reached", 0.75, 1),
-        ("tracer", "released", "ball_error", 0, 0.05),
-        ("sim", "paper", "reached", 0.5, 1),
-        ("tracer", "paper", "success", 0.9, 1),
-        ("ideal-observer", "paper", "success", 0.95, 1),
-        ("ppo", "released", "success", 0.9, 1),
-        ("ppo", "paper", "success", 0.4, 1),
-        ("recurrent-ppo", "released", "success", 0.85, 1),
-        ("sac", "released", "success", 0.4, 1),
-        ("scenewalk", "released", "reached", 0.5, 1),
-        ("humanlike", "released", "reached", 0.4, 0.93),
-        ("random", "paper", "success", 0, 0.1),
-    ],
+def documented_scores():
+    """The table under "On the task" in docs/agents.md."""
+    page = (Path(__file__).parents[1] / "docs/agents.md").read_text("utf-8").partition("## On the task")[2]
+    for name, cells in re.findall(r"^\| `([\w-]+)` \|(.*\d.*)\|$", page, re.M):
+        values = [float(cell) if cell.strip() else None for cell in cells.split("|")]
+        for fovea, own in [("released", values[:3]), ("paper", values[3:])]:
+            scores = zip(["success", "reached", "ball_error"], own, strict=True)
+            yield pytest.param(name, fovea, {k: v for k, v in scores if v is not None}, id=f"{name}-{fovea}")
+
+
+@pytest.mark.parametrize(("name", "fovea", "documented"), list(documented_scores()))
+def test_bundled_agents_score_as_the_docs_say(name, fovea, documented):
+    """Within three standard errors of the difference between these 200 mazes and the docs' 200."""
+    scores = rollout(load_agent(name, fovea), generate_mazes(200, seed=123), FOVEAS[fovea]).task_scores()
+    assert scores.keys() == documented.keys()
+    for score, values in scores.items():
+        mean = (values.mean() + documented[score]) / 2
+        variance = values.var() if score == "ball_error" else mean * (1 - mean)
+        rounding = 0.005
+        assert abs(values.mean() - documented[score]) <= 3 * np.sqrt(2 * variance / 200) + rounding, score
+
+
+def test_the_docs_list_every_task_agent():
+    listed = {case.values[0] for case in documented_scores()}
+    assert listed == set(NAMES) - {"center", "path-follower", "maze-blind"}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_actions_are_in_the_action_space(name):
+    agent, envs = load_agent(name), gym.make_vec("MazeGaze-v0", 4)
+    obs, _ = envs.reset(seed=0)
+    agent.reset(4, **{"mazes": envs.unwrapped.dynamics.mazes} if agent.privileged else {})
+    for _ in range(11):
+        action = agent.act(obs)
+        assert action.dtype == np.float32 and action in envs.action_space
+        obs = envs.step(action)[0]
+
+
+@pytest.mark.parametrize(("own", "shown"), list(itertools.permutations(["paper", "released", "none"], 2)))
+def test_an_agent_refuses_another_foveas_observations_unless_asked(own, shown):
+    agent, (obs, _) = load_agent("ideal-observer", own), gym.make("MazeGaze-v0", fovea=shown).reset(seed=0)
+    with pytest.raises(ValueError, match=f"for the {own} fovea"):
+        agent.predict(obs)
+    assert agent.through_any_fovea().predict(obs)[0].shape == (2,)
+
+
+@pytest.mark.parametrize("name", ["sim", "tracer", "ppo", "scenewalk", "humanlike"])
+def test_a_fovea_without_weights_is_refused(name):
+    with pytest.raises(ValueError, match="trained for the paper or released fovea"):
+        load_agent(name, Fovea(tau=3))
+    with pytest.raises(ValueError, match="trained for the released fovea"):
+        load_agent(BUNDLE / name / "released", "paper")
+    with pytest.raises(ValueError, match="through another"):
+        load_agent(BUNDLE / name / "released").predict(gym.make("MazeGaze-v0").reset()[0])
+
+
+@given(
+    st.builds(Fovea, st.none() | st.floats(0.1, 100), st.just(0) | st.floats(0.001, 3), st.booleans()),
+    st.sampled_from([8, 20]),
+    st.sampled_from([1, 50]),
+    st.tuples(st.floats(-9, 47), st.floats(-9, 47)),
 )
-def test_bundled_agents(name, fovea, score, least, most):
-    assert least <= rollout(load_agent(name, fovea), MAZES, FOVEAS[fovea]).task_scores()[score].mean() <= most
+@settings(max_examples=300)
+def test_no_agent_refuses_its_own_fovea(fovea, size, layers, gaze):
+    envs = gym.make_vec("MazeGaze-v0", 1, fovea=fovea, size=size, layers=layers)
+    assert could_have_shown(fovea, envs.reset(seed=0, options={"gaze": gaze})[0])
 
 
 def test_the_ideal_observer_can_also_follow_the_ball_at_any_size():
@@ -102,11 +153,11 @@ def test_fitting_to_a_labs_own_subjects(simulated_people, cli):
 
 def test_scenewalk_with_a_given_saliency_is_privileged(simulated_people):
     agent = load_agent("scenewalk", "released")
-    given = {
+    told = {
         "others": agent.with_density_of(load_humans(simulated_people.filter(subject="P0"))),
         "flat": agent.with_saliency(np.ones((57, 57))),
     }
-    results = benchmark(given, humans=simulated_people.filter(subject="P1"), references=False, runs=2)
+    results = benchmark(told, humans=simulated_people.filter(subject="P1"), references=False, runs=2)
     assert not agent.privileged and all("privileged" in marks for marks in results["marks"].values())
     assert results["agents"]["others"]["bits"]["mean"] > results["agents"]["flat"]["bits"]["mean"]
 
@@ -124,3 +175,13 @@ def test_a_damaged_run_folder(cli):
     shutil.copy(BUNDLE / "tracer/released/weights.safetensors", run)
     cli("benchmark", "--agents", run, fails="does not fit the agent")
     cli("benchmark", "--agents", ".", fails="not a finished run")
+
+
+def test_a_run_folder_never_gets_in_the_way_of_a_default(cli, simulated_people):
+    write_scanpaths(simulated_people, "lab.csv")
+    for name in ("tracer", "random"):
+        shutil.copytree(BUNDLE / "sim/released", name)
+    cli("train", "humanlike", "--humans", "lab.csv", "--iterations", 1, "--out", "fit")
+    assert card_of("fit")["network"] == "tracer"
+    assert "tracer" in cli("benchmark", "--runs", 2, "--saccades", 1)
+    cli("train", "humanlike", "--humans", "lab.csv", "--backbone", "tracer", fails="./tracer")

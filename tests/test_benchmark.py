@@ -14,9 +14,12 @@ import pytest
 from maze_gaze_agents import load_agent
 from maze_gaze_env import Field, Scanpaths, generate_mazes
 from maze_gaze_env.datasets import is_test_maze, load_humans
+from maze_gaze_env.scanpaths import Trial
 from maze_gaze_env.scanpaths.metrics import rms_distances
 from maze_gaze_train import benchmark
+from maze_gaze_train.scoring.behaviour import describe
 from maze_gaze_train.scoring.bits import bits_of
+from maze_gaze_train.scoring.bootstrap import Bootstrap, Estimate
 from maze_gaze_train.scoring.likeness import Likeness
 
 
@@ -67,6 +70,79 @@ def test_energy_distance_by_its_definition(simulated_people):
         np.mean(terms, 0) @ [2, -1, -1]
     )
     assert rms_distances([np.array([(0, 0)])], [np.array([(0, 0)] * 9 + [(0, 4)] * 9)]) == pytest.approx(2)
+
+
+def test_an_interval_holds_the_middle_95_percent():
+    assert Estimate(np.r_[500.0, np.arange(1001)]).to_json() == {"mean": 500, "low": 25, "high": 975}
+
+
+@pytest.mark.parametrize(("subject_sd", "maze_sd"), [(1, 0), (0, 1), (1, 1)])
+@pytest.mark.parametrize("average", [Bootstrap.pooled, Bootstrap.over_groups])
+def test_intervals_cover_the_truth_for_simulated_subjects(subject_sd, maze_sd, average):
+    """200 studies of 20 subjects on 30 mazes. Three standard errors of a 95% coverage are 0.05."""
+    rng, (subjects, mazes), covered = np.random.default_rng(0), np.indices((20, 30)).reshape(2, -1), []
+    for study in range(200):
+        values = rng.normal(0, subject_sd, 20)[subjects] + rng.normal(0, maze_sd, 30)[mazes] + rng.normal(0, 0.5, 600)
+        bootstrap = Bootstrap(30, 20, seed=study)
+        interval = average(bootstrap, bootstrap.tally([subjects], mazes, values)).to_json()
+        covered.append(interval["low"] < 0 < interval["high"])
+    assert 0.9 <= np.mean(covered) <= 0.99
+
+
+def people_who_go(route_of, subjects="ABCD", stimulus_of=lambda subject, k: f"m{k}"):
+    """Each subject twice on each of 16 mazes. `route_of(subject's number, maze)` gives the fixations."""
+    trials, mazes = [], {}
+    for (s, subject), (k, maze), repeat in itertools.product(
+        enumerate(subjects), enumerate(generate_mazes(16, 4)), "ab"
+    ):
+        xy = np.array(route_of(s, maze), float)
+        mazes[stimulus_of(subject, k)] = maze
+        trials.append(Trial(subject, f"{k}{repeat}", stimulus_of(subject, k), xy, *np.full((2, len(xy)), np.nan)))
+    return Scanpaths.from_trials(trials, device="simulated", mazes=mazes)
+
+
+def other_people(people, **options):
+    return benchmark(["center"], humans=people, runs=2, **options)["references"]["other people"]
+
+
+def test_subjects_who_differ_widen_a_benchmarks_interval():
+    people = people_who_go(lambda s, maze: [(19, 19 + 3 * s)])
+    distance = benchmark(["center"], humans=people, runs=2, references=False)["agents"]["center"]["nearest_neighbor"]
+    assert distance["high"] - distance["low"] > 3, "mazes alone would give about 1"
+
+
+def test_other_people_are_never_predicted_from_their_own_data():
+    corners = [(10, 10), (28, 10), (10, 28), (28, 28)]
+    assert other_people(people_who_go(lambda s, maze: [(19, 19), corners[0]]))["bits"]["mean"] > 8
+    assert other_people(people_who_go(lambda s, maze: [(19, 19), corners[s]]))["bits"]["mean"] < 0
+
+
+def test_other_people_are_paired_by_maze_whatever_it_is_called():
+    def route(s, maze):
+        return maze.path[[0, 4]] + [s / 4, 0]
+
+    own_names = people_who_go(route, stimulus_of=lambda subject, k: f"{subject}{k}")
+    assert other_people(own_names) == other_people(people_who_go(route))
+
+
+def test_a_cut_corner_counts_as_positive(toy_maze):
+    def cutting(*fixations):
+        return describe([toy_maze], [np.array(fixations, float)], [True])["corner_cutting"]
+
+    assert cutting((2, 0), (6, 4)) == pytest.approx(8**0.5), "straight across the inside of the bend"
+    assert cutting((2, 0), (2, 4), (6, 4)) == 0
+    assert cutting((-1, 3), (3, 7)) == pytest.approx(-(2**0.5)), "round the outside"
+
+
+def test_scores_suit_the_size_of_the_maze():
+    maze = generate_mazes(1, seed=0, size=40)[0]
+    xy = np.column_stack([np.arange(23) * 2.0 + 16, 30 + np.sin(np.arange(23))])
+    trials = [Trial(subject, "1", "m", xy, *np.full((2, 23), np.nan)) for subject in "AB"]
+    likeness = Likeness(load_humans(Scanpaths.from_trials(trials, mazes={"m": maze})), ["multimatch"], seed=0)
+    shifted, _ = likeness.of_model([[xy + np.array([0, 10])] * 2])
+    assert shifted["multimatch"].mean == pytest.approx(10 / np.hypot(79, 79) / 4)
+    cut_short, _ = likeness.of_model([[xy[:12]] * 2])
+    assert cut_short["energy_distance"].mean > 10, "the second half of a long episode counts too"
 
 
 def test_bits_by_hand():

@@ -79,6 +79,7 @@ def test_from_a_folder_or_an_archive(cli, repository, kind):
     cli("data", "add", "li2022", "--from", archive(repository, kind) if kind else repository)
     check_added()
     assert "already" in cli("data", "add", "li2022")
+    cli("data", "add", "li2022", "--from", repository, fails="add --replace")
     cli("data", "add", "li2022", "--from", repository, "--replace")
     check_added()
 
@@ -100,6 +101,22 @@ def test_a_truncated_archive(cli, repository, cut):
     path.write_bytes(path.read_bytes()[:-cut])
     cli("data", "add", "li2022", "--from", path, fails="truncated")
     cli("benchmark", "--agents", "random", "--humans", "li2022", fails="data add li2022")
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_copy_that_is_cut_short(cli, repository, version):
+    shutil.copy(repository / "human_eye_data/S1/1.json", repository / "human_eye_data/S2")
+    cli("data", "add", "li2022", "--from", repository)
+    table, companion = li2022.file("fixations.csv"), li2022.file("fixations.json")
+    if version == 1:
+        about = {key: value for key, value in json.loads(companion.read_text()).items() if key != "fixations"}
+        companion.write_text(json.dumps(about | {"version": 1}))
+    assert li2022.load().subjects == ["S1", "S2"]
+    whole = table.read_text()
+    for cut in (whole.index("S2"), len(whole) - 3):
+        table.write_text(whole[:cut])
+        cli("benchmark", "--agents", "random", "--humans", "li2022", fails="--replace")
+    cli("data", "add", "li2022", fails="--replace")
 
 
 def test_an_incomplete_copy(cli, repository):

@@ -19,7 +19,7 @@ VARIANTS = {
     "no fovea": {"fovea": None},
     "own fovea": {"fovea": Fovea(tau=3, noise=1.5)},
     "sim": {"objective": "sim", "ball_speed": 3},
-    "hybrid, delayed": {"objective": "hybrid", "reward": "delayed"},
+    "hybrid, dense": {"objective": "hybrid", "reward": "dense"},
     "small, sparse": {"size": 8, "reward": "sparse", "max_saccades": 3},
     "largest": {"size": 128, "max_saccades": 4},
     "fixed, progress": {"mazes": generate_mazes(3, 0, size=13), "reward": "progress"},

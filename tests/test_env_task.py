@@ -48,15 +48,64 @@ def test_rewards():
     def rewards(*args, **settings):
         return pytest.approx([step[1] for step in play(*args, **settings)], abs=1e-7)
 
-    assert rewards(gazes) == [-25 / 57**2] * 11
-    assert rewards(gazes, balls + 1, objective="sim") == [-2 / 57**2] * 11
-    assert rewards(gazes, balls + 1, objective="hybrid") == [-45 / 57**2] * 11
-    assert rewards(gazes, reward="delayed") == [0] * 10 + [-275 / 57**2]
+    assert rewards(gazes, reward="dense") == [-25 / 57**2] * 11
+    assert rewards(gazes, balls + 1, objective="sim", reward="dense") == [-2 / 57**2] * 11
+    assert rewards(gazes, balls + 1, objective="hybrid", reward="dense") == [-45 / 57**2] * 11
+    assert rewards(gazes) == [0] * 10 + [-275 / 57**2], "by default, no reward comes in time to locate the exit"
+    assert rewards(gazes, balls + 1, objective="hybrid") == [0] * 10 + [-495 / 57**2]
     assert rewards(gazes, reward="sparse") == [0] * 11
     assert rewards(gazes - [1, 2], reward="sparse") == [0] * 10 + [1]
-    back_and_forth = [*MAZE.path[[4, 2, 6]], (-9, -9), MAZE.exit]
-    last = len(MAZE.path) - 1
-    assert rewards(back_and_forth, reward="progress") == [4 / last, 0, 2 / last, 0, 1 - 6 / last]
+    back_and_forth = [*MAZE.path[[4, 2, 6]], (-9, -9), MAZE.exit, *MAZE.path[[13, 12]]]
+    cell = 0.9 / (len(MAZE.path) - 1)
+    assert rewards(back_and_forth, reward="progress") == [4 * cell, 0, 2 * cell, 0, 0, 0, 6 * cell]
+
+
+def progress_returns(gaze_at, **settings):
+    """Each of 1,000 episodes' returns, and whether it ended on the exit. `gaze_at(step, dynamics)` is in pixels."""
+    envs = gym.make_vec("MazeGaze-v0", 1000, reward="progress", **settings)
+    envs.reset(seed=0)
+    dynamics, total = envs.unwrapped.dynamics, 0
+    for step in range(1, dynamics.settings.saccades + 1):
+        _, rewards, _, _, infos = envs.step(envs.unwrapped.to_action(gaze_at(step, dynamics)))
+        total += rewards
+    return total, infos["is_success"]
+
+
+def test_progress_pays_next_to_nothing_to_the_blind():
+    rng = np.random.default_rng(0)
+
+    def round_the_border(step, dynamics):
+        dx, dy = (dynamics.mazes.paths[:, 0] - 19).T
+        angle = np.arctan2(dy, dx) + 2 * np.pi * step / 11
+        ray = np.stack([np.cos(angle), np.sin(angle)], axis=1)
+        return 19 + 19 * ray / abs(ray).max(1, keepdims=True)
+
+    assert progress_returns(lambda *_: rng.uniform(-9.5, 47.5, (1000, 2)))[0].mean() < 0.05
+    assert progress_returns(round_the_border)[0].mean() < 0.05
+    assert progress_returns(lambda _, dynamics: dynamics.exits)[0].mean() < 0.05, "nor to a jump to the exit"
+
+
+@pytest.mark.parametrize("settings", [{}, {"size": 40}, {"ball_speed": 17}, {"ball_speed": 3, "max_saccades": 45}])
+def test_progress_pays_1_for_following_the_ball(settings):
+    returns, succeeded = progress_returns(lambda step, dynamics: dynamics.track[:, step], **settings)
+    assert succeeded.mean() > 0.99
+    assert np.mean(abs(returns - 1) < 1e-9) > 0.99 and returns.max() < 1 + 1e-9
+
+
+def test_progress_pays_for_each_step_on_the_exit():
+    balls = MAZE.path[np.minimum(5 * np.arange(1, 12), len(MAZE.path) - 1)]
+    away = np.vstack([balls[:9], (-9, -9), MAZE.exit])
+    stays, leaves = ([step[1] for step in play(gazes, reward="progress")] for gazes in (balls, away))
+    assert stays[-1] == stays[-2] == leaves[-1] > leaves[-2] == 0
+
+
+@pytest.mark.parametrize(("size", "saccades"), [(8, 11), (20, 11), (40, 22), (128, 71)])
+def test_the_ball_has_time_to_reach_the_exit_at_every_size(size, saccades):
+    envs = gym.make_vec("MazeGaze-v0", 200, size=size)
+    envs.reset(seed=0)
+    dynamics = envs.unwrapped.dynamics
+    assert dynamics.settings.saccades == saccades
+    assert (dynamics.track[:, -1] == dynamics.exits).all(1).mean() >= 0.98
 
 
 def test_relative_actions_and_motor_noise():
@@ -137,11 +186,20 @@ def test_stepping_needs_an_episode():
         ({"saccades": 3}, "unknown setting"),
         ({"max_saccades": 0}, "max_saccades"),
         ({"size": 200}, "size"),
+        ({"relative_actions": "no"}, "True or False"),
+        ({"mazes": [MAZE], "layers": 3}, "shape generated mazes"),
+        ({"mazes": [MAZE], "turn_probability": 0.1}, "shape generated mazes"),
     ],
 )
 def test_bad_settings(settings, message):
     with pytest.raises(ValueError, match=message):
         gym.make("MazeGaze-v0", **settings)
+
+
+@pytest.mark.parametrize("make", [gym.make, gym.make_vec])
+def test_an_unknown_setting_is_refused_in_the_words_that_torchrl_looks_for(make):
+    with pytest.raises(TypeError, match="unexpected keyword argument 'frameskip'"):
+        make("MazeGaze-v0", frameskip=1)
 
 
 def test_a_maze_of_another_size(toy_maze):

@@ -1,10 +1,12 @@
 """Li et al.'s own figures, from their own data."""
 
+import itertools
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 
 import numpy as np
 import pytest
+from more_itertools import map_reduce
 
 from maze_gaze_agents import load_agent
 from maze_gaze_env import Fovea
@@ -66,11 +68,27 @@ def test_the_benchmark(expected):
         for score, value in (scores | expected["distance_to_these_10_subjects"][name]).items():
             tolerance = {"abs": 0.05} if score in ("success", "reached") else {"rel": 0.03}
             assert means[f"li2022-{name}"][score] == pytest.approx(value, **tolerance)
-    for score, value in expected["distance_to_these_10_subjects"]["between subjects"].items():
-        assert means["other people"][score] == pytest.approx(value, rel=0.002)
     for name, energy in {"li2022-sim": 4.7, "li2022-hybrid": 7.6, "li2022-exit": 7.6, "path-follower": 4.9}.items():
         assert means[name]["energy_distance"] == pytest.approx(energy, rel=0.05)
     assert means["li2022-sim"]["bits"] == pytest.approx(3.0, abs=0.1)
+
+
+def test_distances_between_subjects(expected):
+    """The expected values pair trials of one stimulus file. The benchmark pairs all trials of one maze."""
+    humans = load_humans("li2022")
+
+    def mean_over_pairs(score, key):
+        distances = defaultdict(list)
+        for showings in map_reduce(humans.showings, key).values():
+            for a, b in itertools.combinations([showing.trial for showing in showings], 2):
+                if a.subject != b.subject:
+                    distances[frozenset([a.subject, b.subject])].append(getattr(metrics, score)(a.xy, b.xy))
+        return np.mean([np.mean(own) for own in distances.values()])
+
+    scores, _ = Likeness(humans, ["nearest_neighbor", "area"], seed=0).other_people()
+    for score, value in expected["distance_to_these_10_subjects"]["between subjects"].items():
+        assert mean_over_pairs(score, lambda showing: showing.trial.stimulus) == pytest.approx(value, rel=0.002)
+        assert scores[score].mean == pytest.approx(mean_over_pairs(score, lambda showing: showing.maze))
 
 
 def test_fixed_scanpaths(expected):

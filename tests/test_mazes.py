@@ -54,7 +54,23 @@ def test_statistics_match_the_real_stimuli():
     assert np.bincount(entrance) / 3000 == pytest.approx([0.25] * 4, abs=0.03)
 
 
+@pytest.mark.parametrize("size", [8, 12, 20, 27, 32, 33, 40, 64, 100, 128])
+def test_no_size_is_hollow(size):
+    mazes = generate_mazes(400, seed=0, size=size)
+    side = 2 * size - 1
+    low, high = side // 4, side - side // 4
+    passages = np.where(np.indices((side, side)).sum(0) % 2 == 1, mazes.images.mean(0), np.nan)
+    assert np.nanmean(passages[low:high, low:high]) >= np.nanmean(passages) > 0.25
+    assert np.median(mazes.lengths) >= 1.3 * size
+    assert ((mazes.paths >= low) & (mazes.paths < high)).all(2).any(1).mean() > 0.55
+
+
 def test_seeds():
+    assert [generate_mazes(2, 7, size=size)[1].digest for size in (8, 20, 32)] == [
+        "61fc7fa695a8d252",
+        "97e893fbb7d2de94",
+        "413c1a50c6bcc6bd",
+    ], "as in every release"
     assert generate_mazes(5, 0) == generate_mazes(60, 0)[:5]
     assert generate_mazes(5, 0) != generate_mazes(5, 1)
     assert generate_mazes(5) != generate_mazes(5)

@@ -3,11 +3,12 @@ import itertools
 import multimatch_gaze
 import numpy as np
 import pytest
-from hypothesis import given
+import shapely
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from maze_gaze_env.scanpaths import metrics
-from maze_gaze_env.scanpaths.cleaning import clean
+from maze_gaze_env.scanpaths import Trial, metrics
+from maze_gaze_env.scanpaths.cleaning import clean, clean_trial
 
 PAIRWISE = [
     metrics.nearest_neighbor,
@@ -86,6 +87,40 @@ def test_multimatch_against_the_published_implementation(seed):
 def test_bad_scanpaths(bad):
     with pytest.raises(ValueError, match="a scanpath must be"):
         metrics.area(bad, [(0, 0)])
+
+
+def area_by_shapely(a, b):
+    ring = shapely.linestrings(np.concatenate([a, b[::-1], a[:1]]).astype(float))
+    return shapely.polygonize([shapely.union_all([ring])]).area
+
+
+@settings(max_examples=300)
+@given(scanpaths, scanpaths)
+def test_area_against_shapely(a, b):
+    assert metrics.area(a, b) == pytest.approx(area_by_shapely(a, b), abs=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_area_of_long_scanpaths(seed):
+    rng = np.random.default_rng(seed)
+    walk = rng.normal(size=(300, 2)).cumsum(0)
+    for a, b in [rng.uniform(0, 39, (2, 60, 2)), rng.integers(0, 9, (2, 100, 2)), (walk, walk.astype(np.float32))]:
+        assert metrics.area(a, b) == pytest.approx(area_by_shapely(a, b), rel=1e-5)
+    assert 0.9 < metrics.area(*rng.random((2, metrics.MAX_POINTS, 2))) < 1, "with two million crossings"
+
+
+def test_multimatch_assumes_no_screen_that_the_scanpaths_do_not_fit():
+    a, b = [(100, 100), (500, 400)], [(100, 130), (500, 430)]
+    assert metrics.multimatch(a, b, screen=(800, 600)).position == pytest.approx(0.97)
+    with pytest.raises(ValueError, match="screen="):
+        metrics.multimatch(a, b)
+
+
+def test_a_merged_fixation_keeps_its_time():
+    xy = np.array([(0, 0), (1, 0), (2, 0), (3, 0), (8, 0), (9, 0), (20, 0)])
+    cleaned = clean_trial(Trial("", "", "", xy, np.arange(7.0), 2.0 ** np.arange(7)), exit=np.array([10, 0]))
+    assert cleaned.onset_s.tolist() == [0, 2, 4]
+    assert cleaned.duration_s.tolist() == [1 + 2, 4 + 8, 16 + 32]
 
 
 def test_cleaning():

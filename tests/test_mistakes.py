@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 import gymnasium as gym
+import numpy as np
 import pytest
 import torch
 from stable_baselines3 import PPO
@@ -19,9 +20,11 @@ from maze_gaze_agents.controls import Center
 from maze_gaze_env import Fovea, benchmark_mazes, generate_mazes
 from maze_gaze_env.datasets import is_test_maze, load_humans
 from maze_gaze_env.scanpaths import write_scanpaths
+from maze_gaze_env.trackers.manifest import read_manifest
 from maze_gaze_train import benchmark, recipe_for, train
 from maze_gaze_train.backprop.trainer import BackpropTrainer
 from maze_gaze_train.cli import main
+from maze_gaze_train.commands.scenewalk_setup import Setup
 from maze_gaze_train.rollout import replay
 
 
@@ -146,3 +149,71 @@ def test_maze_sets_go_by_name_everywhere(cli):
     assert env.unwrapped.maze in list(benchmark_mazes())
     assert "200 mazes" in cli("benchmark", "--agents", "random", "--mazes", "benchmark", "--runs", 2)
     assert cli("--version").startswith("maze-gaze 0.")
+
+
+def test_any_name_for_the_keywords_gets_durations(simulated_people):
+    class Timer:
+        def reset(self, n, seed=None):
+            pass
+
+        def act(self, obs, **kw):
+            self.duration = kw["duration"]
+            return obs["gaze"]
+
+    timer, showings = Timer(), load_humans(simulated_people).showings[:1]
+    (found,) = replay(timer, showings, Fovea(), lambda *_: timer.duration)
+    assert found.tolist() == showings[0].trial.duration_s[:-1].tolist()
+
+
+def test_an_agents_slips_are_named_and_cost_no_other_row(simulated_people):
+    class Transposed(Center):
+        def act(self, obs):
+            self.ball = obs["gaze"].T
+            return obs["gaze"]
+
+    class Probabilities(Center):
+        def __init__(self, row):
+            self.row = row
+
+        def priority(self):
+            return np.tile(self.row, (self._episodes, 57, 1))
+
+    class Quitter(Center):
+        def act(self, obs):
+            sys.exit(3)
+
+    agents = {"ball": Transposed(), "quits": Quitter(), "fine": "random"}
+    agents |= {"normalised": Probabilities(np.full(57, 57.0**-2)), "peaked": Probabilities(np.exp(-np.arange(57)))}
+    rows = benchmark(agents, humans=simulated_people, runs=2, references=False)["agents"]
+    assert "ball must have shape (32, 2)" in rows["ball"]["error"]
+    assert "logarithm" in rows["normalised"]["error"] and "logarithm" in rows["peaked"]["error"]
+    assert "SystemExit: 3 (test_mistakes.py, line" in rows["quits"]["error"]
+    assert "success" in rows["fine"]
+
+
+@pytest.mark.parametrize(
+    ("module", "source"),
+    [
+        ("bad_import", "import numpy\nimport nmpy"),
+        ("bad_attribute", "import numpy\nnumpy.zeroes(3)"),
+        ("bad_factory", "def make():\n    raise SystemExit"),
+        ("bad_act", "class make:\n    act = lambda self, obs: obs['gaze'].reshape(7)\n    reset = lambda *a, **k: 0"),
+    ],
+)
+def test_a_bug_in_an_installed_agent_shows_its_file_and_line(cli, capsys, monkeypatch, module, source):
+    Path("site-packages").mkdir()
+    Path(f"site-packages/{module}.py").write_text(source)
+    monkeypatch.syspath_prepend(Path("site-packages").resolve())
+    assert f"({module}.py, line 2)" in benchmark([f"{module}:make"], runs=2)["agents"][f"{module}:make"]["error"]
+    cli("watch", f"{module}:make", "--out", "a.gif", fails=f"({module}.py, line 2)")
+
+
+def test_the_size_of_the_stimuli_is_read_back(cli):
+    cli("stimuli", "--screen-px", 1920, 1080, "--width-cm", 53, "--distance-cm", 60, "--count", 1, "--degrees", 24)
+    manifest = read_manifest("stimuli")
+    (maze,) = manifest.mazes.values()
+    rows = [f"1,{x},{y},200" for x, y in manifest.to_screen(maze.path[::4])]
+    Path("in.csv").write_text("\n".join(["trial,x,y,duration_ms", *rows]))
+    cli("import", "in.csv", "--manifest", "stimuli", "--units", "screen_px", "--origin", "top_left", "--out", "lab.csv")
+    grid = Setup(Path("lab.csv"), extent=(39, 39), own_fixations=True).load().corpus.grid
+    assert grid.x[1] == pytest.approx(24, abs=0.5) and grid.x[1] == pytest.approx(manifest.degrees)

@@ -70,17 +70,27 @@ def test_under_sim_the_gaze_head_learns_only_through_the_fovea():
 
 
 @pytest.mark.parametrize(
-    ("name", "iterations", "share"),
-    [("sim", 250, 0.65), ("hybrid", 250, 0.65), ("exit", 400, 0.9), ("tracer", 60, 0.5)],
+    ("name", "iterations", "share"), [("sim", 250, 0.65), ("hybrid", 250, 0.65), ("tracer", 60, 0.5)]
 )
-def test_each_objective_learns_on_a_tiny_maze(name, iterations, share):
+def test_each_objective_learns_the_ball_on_a_tiny_maze(name, iterations, share):
     mazes, errors = generate_mazes(100, seed=9, size=8), []
     for budget in (1, iterations):
         agent = load_agent(train(recipe_for(name, **TINY, iterations=budget), f"run{budget}", quiet=True))
         found = rollout(agent, mazes, agent.fovea)
-        miss = found.gaze[:, 3] - found.exit if name == "exit" else found.guess[:, 0] - found.ball[:, 0]
-        errors.append(np.linalg.norm(miss, axis=1).mean())
+        errors.append(np.linalg.norm(found.guess[:, 0] - found.ball[:, 0], axis=1).mean())
     assert errors[1] < share * errors[0]
+
+
+def test_exit_learns_what_only_seeing_the_maze_can_tell():
+    mazes, others = generate_mazes(200, seed=9, size=8), generate_mazes(5000, seed=1, size=8)
+    pixels, blind_errors = np.indices((15, 15)).reshape(2, -1).T, []
+    for maze in mazes:  # the best guess from the entrance alone
+        exits = others.paths[(others.paths[:, 0] == maze.entrance).all(1), -1]
+        guess = pixels[np.linalg.norm(pixels[:, None] - exits, axis=2).mean(1).argmin()]
+        blind_errors.append(np.linalg.norm(guess - maze.exit))
+    agent = load_agent(train(recipe_for("exit", **TINY, iterations=1200), "run", quiet=True))
+    found = rollout(agent, mazes, agent.fovea)
+    assert np.linalg.norm(found.gaze[:, 3] - found.exit, axis=1).mean() < 0.5 * np.mean(blind_errors)
 
 
 def test_training_goes_on_in_bfloat16_and_without_a_compiler(monkeypatch):

@@ -1,15 +1,19 @@
+import copy
+
 import gymnasium as gym
 import numpy as np
 import pytest
+import torch
 from sb3_contrib import RecurrentPPO
-from stable_baselines3 import PPO
+from stable_baselines3 import PPO, SAC
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
 from maze_gaze_agents import from_sb3, load_agent
 from maze_gaze_agents.sb3 import MazeGazeVecEnv
 from maze_gaze_env import generate_mazes
-from maze_gaze_train import recipe_for, train
+from maze_gaze_train import benchmark, recipe_for, train
+from maze_gaze_train.rl.trainer import ReinforcementTrainer
 from maze_gaze_train.rollout import rollout
 
 
@@ -31,6 +35,20 @@ def stacked(env):
     )
 
 
+class Momentum(gym.Wrapper):
+    """Keeps state on both sides of the step."""
+
+    def reset(self, **options):
+        self.velocity, self.count = 0, 0
+        return self.env.reset(**options)
+
+    def step(self, action):
+        self.velocity = 0.5 * self.velocity + action + 0.02
+        self.count += 1
+        obs, *rest = self.env.step(self.velocity)
+        return obs | {"time": np.float32([self.count % 2])}, *rest
+
+
 @pytest.mark.parametrize(
     ("algorithm", "policy", "single", "vector", "told"),
     [
@@ -43,6 +61,7 @@ def stacked(env):
             lambda v: [lambda e: VecFrameStack(e, 3), v],
         ),
         (PPO, "MlpPolicy", stacked, lambda v: VecFrameStack(v, 2), lambda v: [stacked, lambda e: VecFrameStack(e, 2)]),
+        (PPO, "MultiInputPolicy", Momentum, lambda v: v, lambda v: [Momentum]),
         (RecurrentPPO, "MultiInputLstmPolicy", None, lambda v: v, lambda v: None),
     ],
 )
@@ -84,28 +103,94 @@ def test_ppo_improves_on_a_small_maze():
 
 
 @pytest.mark.parametrize("name", ["ppo", "recurrent-ppo", "sac"])
-def test_runs_resume_from_their_checkpoint(cli, tmp_path, name):
-    command = [
-        "train",
-        name,
-        "--size",
-        8,
-        "--envs",
-        16,
-        "--batch",
-        88,
-        "--width",
-        16,
-        "--iterations",
-        2,
-        "--probe",
-        0,
-        "--out",
-        "run",
-    ]
-    cli(*command)
-    weights = (tmp_path / "run/weights.safetensors").read_bytes()
-    for file in ("agent.json", "weights.safetensors"):
-        (tmp_path / "run" / file).unlink()
-    cli(*command)
-    assert (tmp_path / "run/weights.safetensors").read_bytes() == weights
+def test_an_interrupted_run_learns_on_from_its_checkpoint(monkeypatch, name):
+    recipe = recipe_for(name, size=8, envs=16, batch=88, width=16, iterations=3, probe=0, checkpoint_seconds=0)
+    step, began_with = ReinforcementTrainer.step, []
+
+    def watched(self, iteration, progress):
+        began_with.append((iteration, copy.deepcopy(self.state_dict())))
+        if len(began_with) == 3:
+            raise KeyboardInterrupt
+        step(self, iteration, progress)
+
+    monkeypatch.setattr(ReinforcementTrainer, "step", watched)
+    with pytest.raises(KeyboardInterrupt):
+        train(recipe, "run", quiet=True)
+    train(recipe, "run", quiet=True)
+    assert [iteration for iteration, _ in began_with] == [0, 1, 2, 2]
+    cut, resumed = began_with[2][1], began_with[3][1]
+    for part in cut:  # the weights, and each optimiser's moments
+        torch.testing.assert_close(*(state[part].get("state", state[part]) for state in (cut, resumed)), rtol=0, atol=0)
+    final = torch.load("run/checkpoint.pt", weights_only=True)["trainer"]["policy"]
+    assert any(not torch.equal(final[key], weight) for key, weight in resumed["policy"].items())
+
+
+def test_each_environment_gets_its_own_options():
+    maze = generate_mazes(1, seed=0, size=8)[0]
+    ours, theirs = MazeGazeVecEnv(3, size=8), make_vec_env("MazeGaze-v0", 3, env_kwargs={"size": 8})
+    for env in (ours, theirs):
+        env.seed(0)
+        env.set_options([{}, {"maze": maze}, {"gaze": (1, 2)}])
+    np.testing.assert_equal(ours.reset(), dict(theirs.reset()))
+    assert ours.env.dynamics.mazes[1] == maze
+
+
+def test_a_wrapper_is_stepped_once_for_each_action_and_never_aborted():
+    calls = []
+
+    class Logged(gym.Wrapper):
+        def step(self, action):
+            calls.append("begun")
+            result = self.env.step(action)
+            calls.append("ended")
+            return result
+
+    agent = from_sb3(PPO("MultiInputPolicy", Logged(gym.make("MazeGaze-v0", size=8))), [Logged])
+    rollout(agent, generate_mazes(1, 0, size=8), agent.fovea)
+    del agent
+    assert calls == ["begun", "ended"] * 11
+
+
+class ShowsReward(gym.Wrapper):
+    def step(self, action):
+        obs, reward, *rest = self.env.step(action)
+        return obs | {"time": np.float32([reward])}, reward, *rest
+
+
+def test_a_model_that_is_shown_its_rewards_is_right_or_refused():
+    def success(reward):
+        agent = from_sb3(PPO("MultiInputPolicy", gym.make("MazeGaze-v0", size=8, reward=reward)), [ShowsReward])
+        return benchmark({"a": agent}, mazes=generate_mazes(2, 0, size=8), runs=2)["agents"]["a"]
+
+    assert "success" in success("delayed")
+    assert "gets no rewards" in success("dense")["error"]
+
+
+@pytest.mark.parametrize("algorithm", [PPO, SAC])
+def test_a_model_from_disk_needs_its_vec_normalize_and_knows_its_fovea(algorithm):
+    options = {"n_steps": 11, "batch_size": 11} if algorithm is PPO else {"buffer_size": 50}
+    plain = MazeGazeVecEnv(size=8, fovea="released")
+    venv = VecNormalize(MazeGazeVecEnv(size=8, fovea="released"))
+    algorithm("MultiInputPolicy", plain, **options).learn(15).save("plain")
+    algorithm("MultiInputPolicy", venv, **options).learn(15).save("normalized")
+    venv.save("statistics.pkl")
+
+    assert str(from_sb3(algorithm.load("plain"), size=8).fovea) == "released"
+    for model in (algorithm.load("normalized"), algorithm.load("normalized", plain)):
+        with pytest.raises(ValueError, match="under VecNormalize"):
+            from_sb3(model, size=8)
+    model = algorithm.load("normalized")
+    with pytest.raises(ValueError, match="under VecNormalize"):
+        from_sb3(model, [], size=8)
+    with pytest.raises(ValueError, match="seen no observation"):
+        from_sb3(model, [VecNormalize], size=8)
+    assert from_sb3(model, [VecNormalize.load("statistics.pkl", plain)], size=8).wrappers
+
+
+def test_a_model_from_disk_needs_wrappers_that_keep_its_shapes():
+    def rescaled(env):
+        return gym.wrappers.RescaleAction(env, np.float32(0), np.float32(1))
+
+    PPO("MultiInputPolicy", rescaled(gym.make("MazeGaze-v0", size=8))).save("model")
+    with pytest.raises(ValueError, match="the model acts in"):
+        from_sb3(PPO.load("model"), size=8)

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -57,6 +58,7 @@ def test_a_sweep_spares_the_rest_and_does_only_what_is_missing(cli, capsys):
         ("runs = 2", 'metrics = ["dwt"]', "unknown metric"),
         ("probe = 0", 'init = "missing"', "unknown agent 'missing'"),
         ("[benchmark]", "[slurm]\nminutes = 0\n[benchmark]", "minutes must be"),
+        ("[benchmark]", '[slurm]\nqos = "a\\necho"\n[benchmark]', "line break"),
         ('"tracer"]\ntau', '"random"]\ntua', "'tua'"),
         ('"tracer"]\ntau = [3, 6]', '"li2022-sim"]', "trained for the released fovea"),
         ("runs = 2", 'humans = "nobody.csv"', "No such file"),
@@ -102,8 +104,46 @@ def test_slurm_never_falls_back_to_this_machine(cli, monkeypatch):
     cli("sweep", "s.toml", "--executor", "slurm", fails="sbatch")
 
 
-@pytest.mark.skipif(not os.environ.get("MAZE_GAZE_TEST_SLURM"), reason="run by `make test-slurm`")
-def test_a_preempted_slurm_job_resumes():
+def test_what_is_asked_of_slurm(cli, monkeypatch):
+    """Against scripts that stand in for Slurm's programs, and keep what they are given."""
+    programs = {
+        "sbatch": 'n=$(ls sent* 2>/dev/null | wc -l); (cat "$1"; env) > sent$n; echo "Submitted batch job 10$n"',
+        "squeue": '(echo "$@"; env) > asked',
+        "scontrol": "echo 'MaxArraySize            = 1001'",
+    }
+    for name, script in programs.items():
+        Path(name).write_text(f"#!/bin/sh\n{script}\n")
+        Path(name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(Path.cwd()), prepend=os.pathsep)
+    for name in ("SLURM_MEM_PER_NODE", "SQUEUE_PARTITION", "SBATCH_QOS", "SBATCH_ACCOUNT", "SLURM_CONF"):
+        monkeypatch.setenv(name, "inherited")
+    slurm = 'qos = "long"\ngres = "gpu:a100:1"\nconstraint = "avx2|avx512"'
+    Path("s.toml").write_text(f'[grid]\nagent = ["random"]\nseed = {list(range(1500))}\n[slurm]\n{slurm}')
+    assert main(["sweep", "s.toml", "--executor", "slurm"]) == 1, "no job ran"
+
+    first, second, asked = (Path(name).read_text() for name in ("sent0", "sent1", "asked"))
+    assert "--array=0-1000%64" in first and "--array=0-498%64" in second and "--dependency=afterany:100" in second
+    for option in ("--requeue", "--qos=long", "--gres=gpu:a100:1", "--constraint='avx2|avx512'"):
+        assert f"#SBATCH {option}\n" in first
+    assert sorted(re.findall(r"^(\w+)=inherited", first, re.M)) == ["SBATCH_ACCOUNT", "SLURM_CONF", "SQUEUE_PARTITION"]
+    assert "--all" in asked and "SQUEUE_PARTITION" not in asked
+
+
+needs_slurm = pytest.mark.skipif(not os.environ.get("MAZE_GAZE_TEST_SLURM"), reason="run by `make test-slurm`")
+
+
+@needs_slurm
+def test_on_slurm_a_failed_run_fails_its_job_and_spares_a_second_array():
+    sweep = SWEEP.replace("tau = [3, 6]", "learning_rate = [1e38, 0.01, 0.02]")
+    Path("s.toml").write_text(sweep + '[slurm]\npartition = "hidden"\nconstraint = "fast"\n')
+    assert main(["sweep", "s.toml", "--executor", "slurm"]) == 1
+    assert len(pl.read_csv("runs/s/sweep.csv")) == 2
+    job = read_plan(Path("s.toml"), Path("runs/s")).runs[0].log.with_suffix(".job").read_text()
+    assert "JobState=FAILED" in subprocess.check_output(["scontrol", "show", "job", job], text=True)
+
+
+@needs_slurm
+def test_on_slurm_a_preempted_job_resumes():
     sweep = SWEEP.replace("iterations = 3", "iterations = 600\ncheckpoint_seconds = 0.3")
     Path("s.toml").write_text(sweep + '[slurm]\npartition = "local"\nminutes = 10\n')
     victim = read_plan(Path("s.toml"), Path("runs/s")).runs[0]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.special import expit
 
 from maze_gaze_agents.agent import Observation
 from maze_gaze_agents.fovea import FoveaLayer
@@ -31,9 +32,10 @@ class Corridor(NamedTuple):
 
 
 DISTRACTOR = Corridor(end=0.24, straight=0.6, turn=0.08)
-ANY_CORRIDOR = Corridor(end=0.02, straight=0.58, turn=0.2)
-_ANY_ENDS_ON_BORDER = 10.0  # the weight of its end there
+ANY_CORRIDOR = Corridor(end=0.003, straight=0.7, turn=0.15)
+_ANY_ENDS_ON_BORDER = 0.1  # the weight of its end there
 _ODDS_OF_ANY = 1e-3  # before anything is seen
+_GAIN_OF_ANY = 0.3  # how much better than a distractor any long corridor explains a cell, as a log
 _SURE = 30.0  # a cap on evidence, which keeps its odds finite
 _LONGEST = 3.5  # cells of a generated solution, for each cell of side
 _LONGEST_ANY = 25
@@ -75,7 +77,9 @@ def _solution(odds: np.ndarray, size: int, entrance: int) -> Visits:
     generated, log_ratio = visits(
         _generated(odds, entrance, _exit_weights(size, entrance)), entrance, int(_LONGEST * size)
     )
-    chance_of_any = _ODDS_OF_ANY / (_ODDS_OF_ANY + math.exp(min(log_ratio, 100)))
+    on_path = np.bincount(generated.cell, generated.passing).clip(max=1)
+    sure_cells = np.square(on_path[on_path > 0.5]).sum()
+    chance_of_any = expit(math.log(_ODDS_OF_ANY) + _GAIN_OF_ANY * sure_cells - log_ratio)
     if chance_of_any < 0.01:
         return generated
     any_corridor, _ = visits(_any_corridor(odds, entrance), entrance, _LONGEST_ANY * size)

@@ -63,7 +63,7 @@ def steps(
     # Separate seeds, or an agent could redraw the noise from its own.
     env_seed, agent_seed = np.random.SeedSequence(seed).generate_state(2).tolist()
     n, saccades = len(mazes), person.xy.shape[1] - 1 if person else saccades or Field(mazes.size).saccades
-    env = MazeGazeVectorEnv(n, fovea=fovea, size=mazes.size, max_saccades=MAX_FIXATIONS if person else saccades)
+    env = MazeGazeVectorEnv(n, fovea=fovea, mazes=mazes, max_saccades=MAX_FIXATIONS if person else saccades)
     obs, _ = env.reset(seed=env_seed, options={"maze": mazes, "gaze": person.xy[:, 0] if person else None})
     told = {"mazes": mazes[np.arange(n)]} if getattr(agent, "privileged", False) else {}
     agent.reset(n, seed=agent_seed >> 1, **told)
@@ -89,12 +89,12 @@ def rollout(agent: Any, mazes: Sequence[Maze], fovea: Fovea, seed: int = 0, sacc
             dynamics = step.env.dynamics
             if getattr(agent, "ball", None) is not None:
                 guess.append(_checked_ball(agent.ball, len(rows)))
-        if 0 < len(guess) < dynamics.settings.saccades:
-            raise ValueError("the agent's ball must be set after every act(), or never")
         gaze.append(dynamics.scanpath)
         ball.append(dynamics.track[:, 1:])
-        guesses += [np.stack(guess, 1)] if guess else []
-    own = np.concatenate(guesses) if guesses else None
+        guesses.append(guess)
+    own = None
+    if all(len(guess) == dynamics.settings.saccades for guess in guesses):  # a ball on only some steps has no score
+        own = np.concatenate([np.stack(guess, 1) for guess in guesses])
     return Episodes(np.concatenate(gaze), np.concatenate(ball), own, mazes.paths[:, -1])
 
 

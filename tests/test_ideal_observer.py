@@ -1,0 +1,125 @@
+"""The ideal observer is a ceiling: on the generator's mazes under any fovea, and on mazes of other kinds."""
+
+import itertools
+
+import numpy as np
+import pytest
+import torch
+
+from maze_gaze_agents import load_agent
+from maze_gaze_agents.belief import maps_by_hop
+from maze_gaze_agents.ideal_observer import IdealObserver
+from maze_gaze_agents.paths import PathModel, posterior, turn_matrix
+from maze_gaze_agents.walkers import WalkModel, visits
+from maze_gaze_env import Field, Fovea, Maze, generate_mazes
+from maze_gaze_env.fovea import FOVEAS
+from maze_gaze_env.mazes.maze import HEADINGS
+from maze_gaze_train.rollout import rollout
+
+
+class FixedScan(IdealObserver):
+    """All but its last saccade follow a grid."""
+
+    def __init__(self, fovea, saccades):
+        super().__init__(fovea)
+        self.saccades = saccades
+
+    def act(self, obs, duration=None):
+        if self.belief.glimpses == self.saccades - 1:
+            return super().act(obs)
+        field, across = Field.of(obs["image"]), int(np.sqrt(self.saccades - 1))
+        axis = (np.arange(across) + 0.5) * field.side / across - 0.5
+        grid = np.array(list(itertools.product(axis, axis)))
+        gaze = grid[self.belief.glimpses % len(grid)]
+        self.belief.observe(obs)
+        return np.tile(field.to_action(gaze), (len(obs["gaze"]), 1))
+
+
+def success(agent, mazes, saccades=None):
+    return rollout(agent, mazes, agent.fovea, saccades=saccades).task_scores()["success"].mean()
+
+
+@pytest.mark.parametrize(
+    ("fovea", "size", "saccades", "least"),
+    [
+        (FOVEAS["released"], 20, 11, 0.97),
+        (FOVEAS["paper"], 20, 11, 0.97),
+        (Fovea(5, 0.22), 20, 11, 0.9),
+        (Fovea(4, 0.22), 20, 11, 0.8),
+        (Fovea(2.5, 0.05), 20, 11, 0.95),
+        (Fovea(2, 0.05), 20, 11, 0.95),
+        (Fovea(2.5, 0.05), 32, 17, 0.9),
+        (FOVEAS["released"], 32, 18, 0.97),
+    ],
+)
+def test_it_matches_or_beats_a_fixed_scan(fovea, size, saccades, least):
+    mazes = generate_mazes(40, seed=5, size=size)
+    own = success(IdealObserver(fovea), mazes, saccades)
+    assert own >= max(least, success(FixedScan(fovea, saccades), mazes, saccades))
+
+
+def laid_on(image, corners):
+    """A maze with a corridor through these cells (x, y), walled off from whatever `image` held."""
+    cells = [np.array(corners[0])]
+    for corner in corners[1:]:
+        while (cells[-1] != corner).any():
+            cells.append(cells[-1] + np.sign(corner - cells[-1]))
+    path, framed = 2 * np.array(cells), np.pad(image, 1)
+    for x, y in (path[:, None] + HEADINGS).reshape(-1, 2):
+        framed[y + 1, x + 1] = 0
+    for x, y in [*path, *(path[1:] + path[:-1]) // 2]:
+        framed[y + 1, x + 1] = 1
+    return Maze(framed[1:-1, 1:-1], path)
+
+
+def staircase(tread):
+    corners = [(2, 0)]
+    while max(corners[-1]) < 19:
+        x, y = corners[-1]
+        corners.append((x, min(y + tread, 19)) if len(corners) % 2 else (min(x + tread, 19), y))
+    return corners
+
+
+ODD_PATHS = {
+    "stairs of two": staircase(2),
+    "stairs of one": staircase(1),
+    "along the border": [(0, 0), (12, 0), (12, 9), (19, 9), (19, 16)],
+    "ends inside": [(4, 0), (4, 8), (11, 8), (11, 13)],
+    "starts inside": [(9, 9), (14, 9), (14, 15), (0, 15)],
+    "a hairpin": [(5, 0), (5, 14), (6, 14), (6, 0)],
+    "a long serpent": [(0, 2), (17, 2), (17, 5), (2, 5), (2, 8), (17, 8), (17, 11), (2, 11), (2, 14), (19, 14)],
+}
+
+
+@pytest.mark.parametrize("fovea", ["released", "paper"])
+@pytest.mark.parametrize("kind", ODD_PATHS)
+def test_it_solves_mazes_that_the_generator_would_not_make(kind, fovea):
+    backgrounds = [*generate_mazes(16, seed=1).images, *np.zeros((4, 39, 39), np.uint8)]
+    mazes = [laid_on(image, ODD_PATHS[kind]) for image in backgrounds]
+    saccades = max(11, len(mazes[0].path) // 5 + 1)  # as many as the ball needs
+    assert success(load_agent("ideal-observer", fovea), mazes, saccades) >= 0.9
+
+
+def test_it_solves_the_smallest_mazes(toy_maze):
+    for maze in (toy_maze, Maze([[1, 1, 1], [0, 0, 1], [0, 0, 1]], [(0, 0), (2, 0), (2, 2)])):
+        assert success(load_agent("ideal-observer", "released"), [maze]) == 1
+
+
+def test_the_compiled_sum_over_walks_is_the_differentiable_one():
+    """The weights are small, so that next to no walker is still under way after the last hop."""
+    torch.manual_seed(0)
+    size, hops, entrance = 7, 30, (3, 0)
+    relative = torch.rand(4, 3, 3, dtype=torch.float64) / 20
+    relative[2] = 0
+    turns, gates = turn_matrix(relative), torch.rand(4, size, size, dtype=torch.float64)
+    exits, first = torch.rand(size, size, dtype=torch.float64), torch.tensor([0.0, 1, 0], dtype=torch.float64)
+    expected = posterior(PathModel(turns, first, gates[None], exits[None]), 2.0 * torch.tensor([entrance]), hops)
+
+    inside = np.pad(np.ones((size - 2, size - 2)), 1).reshape(-1, 1)
+    cell_gates = gates.flatten(1).T.numpy() * inside
+    south = np.array([0.0, 1, 0, 0])
+    model = WalkModel(
+        turns.numpy(), 1, south, np.ones_like(cell_gates), cell_gates, exits.flatten().numpy() * (1 - inside[:, 0])
+    )
+    found, _ = visits(model, entrance[0], hops)
+    assert maps_by_hop(found, size, hops) == pytest.approx(expected[:, 0].numpy(), abs=1e-5)
