@@ -18,7 +18,7 @@ class Recipe:
     """What all trainers take."""
 
     TRAINER: ClassVar[str]
-    INCIDENTAL: ClassVar = ("threads", "checkpoint_seconds", "probe", "compile", "device")  # may change on resuming
+    INCIDENTAL: ClassVar[tuple[str, ...]] = ("threads", "checkpoint_seconds", "probe", "compile", "device")  # may change on resuming
 
     name: Suppress[str]
     fovea: Literal["paper", "released", "none"] = "paper"
