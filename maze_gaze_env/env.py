@@ -6,11 +6,11 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
-from maze_gaze_env.arrays import Observation
-from maze_gaze_env.checks import check_choice
-from maze_gaze_env.dynamics import Dynamics, as_actions
+from maze_gaze_env.datasets.named import settings_from
 from maze_gaze_env.mazes import Maze
-from maze_gaze_env.settings import Settings
+from maze_gaze_env.support.arrays import Observation
+from maze_gaze_env.support.validation import check_choice
+from maze_gaze_env.task.dynamics import Dynamics, as_actions
 
 RENDER_FPS = 3
 
@@ -38,7 +38,7 @@ class MazeGazeEnv(OnDynamics, gym.Env[Observation, np.ndarray]):
         if render_mode is not None:
             check_choice("render_mode", render_mode, self.metadata["render_modes"])
         self.render_mode = render_mode
-        self.dynamics = Dynamics(1, Settings.parse(**settings))
+        self.dynamics = Dynamics(1, settings_from(**settings))
         self.observation_space, self.action_space = self.dynamics.make_spaces()
         self._shown = False
 

@@ -10,11 +10,12 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
-from maze_gaze_env.arrays import Observation
-from maze_gaze_env.checks import check_choice
-from maze_gaze_env.dynamics import Dynamics, as_actions
+from maze_gaze_env.datasets.named import settings_from
 from maze_gaze_env.env import RENDER_FPS, OnDynamics
-from maze_gaze_env.settings import Settings
+from maze_gaze_env.support.arrays import Observation
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.support.validation import check_choice
+from maze_gaze_env.task.dynamics import Dynamics, as_actions
 
 
 class MazeGazeVectorEnv(OnDynamics, VectorEnv):
@@ -31,7 +32,7 @@ class MazeGazeVectorEnv(OnDynamics, VectorEnv):
             check_choice("render_mode for a batch", render_mode, ["rgb_array"])
         if not isinstance(autoreset_mode, AutoresetMode):
             check_choice("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
-        self.dynamics = Dynamics(num_envs, Settings.parse(**settings))
+        self.dynamics = Dynamics(num_envs, settings_from(**settings))
         self.num_envs, self.render_mode = num_envs, render_mode
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = {"render_modes": ["rgb_array"], "render_fps": RENDER_FPS, "autoreset_mode": self.autoreset_mode}
@@ -45,7 +46,7 @@ class MazeGazeVectorEnv(OnDynamics, VectorEnv):
         options = dict(options or {})
         chosen = np.asarray(options.pop("reset_mask", np.ones(self.num_envs, bool)))
         if chosen.shape != (self.num_envs,) or chosen.dtype != bool or not chosen.any():
-            raise ValueError(f"reset_mask must be {self.num_envs} booleans, at least one of them True")
+            raise UserError(f"reset_mask must be {self.num_envs} booleans, at least one of them True")
         self._seed(seed, chosen)
         self.dynamics.reset(np.flatnonzero(chosen), options)
         observations, infos = self.dynamics.report()
@@ -83,7 +84,7 @@ class MazeGazeVectorEnv(OnDynamics, VectorEnv):
         else:
             seeds = [None] * self.num_envs if seed is None else seed
         if len(seeds) != self.num_envs:
-            raise ValueError(f"got {len(seeds)} seeds for {self.num_envs} environments")
+            raise UserError(f"got {len(seeds)} seeds for {self.num_envs} environments")
         rngs = self.dynamics.rngs
         self.dynamics.rngs = [
             seeding.np_random(seed)[0] if not rngs or (chosen[i] and seed is not None) else rngs[i]

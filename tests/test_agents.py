@@ -14,14 +14,14 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import VecMonitor
 
 from maze_gaze_agents import agent_names, load_agent
-from maze_gaze_agents.fovea_check import could_have_shown
-from maze_gaze_agents.ideal_observer import IdealObserver
+from maze_gaze_agents.core.fovea_check import could_have_shown
+from maze_gaze_agents.observers.ideal_observer import IdealObserver
 from maze_gaze_agents.registry import BUNDLE, card_of
 from maze_gaze_agents.sb3 import MazeGazeVecEnv
 from maze_gaze_env import Fovea, generate_mazes
 from maze_gaze_env.datasets import load_humans
-from maze_gaze_env.fovea import FOVEAS
 from maze_gaze_env.scanpaths import write_scanpaths
+from maze_gaze_env.task.fovea import FOVEAS
 from maze_gaze_train import benchmark, recipe_for, train
 from maze_gaze_train.rollout import Person, rollout, steps
 
@@ -64,9 +64,9 @@ def documented_scores():
 
 
 @pytest.mark.parametrize(("name", "fovea", "documented"), list(documented_scores()))
-def test_bundled_agents_score_as_the_docs_say(name, fovea, documented):
+def test_bundled_agents_score_as_the_docs_say(name, fovea, documented, task_scores):
     """Within three standard errors of the difference between these 200 mazes and the docs' 200."""
-    scores = rollout(load_agent(name, fovea), generate_mazes(200, seed=123), FOVEAS[fovea]).task_scores()
+    scores = task_scores(load_agent(name, fovea), generate_mazes(200, seed=123), FOVEAS[fovea])
     assert scores.keys() == documented.keys()
     for score, values in scores.items():
         mean = (values.mean() + documented[score]) / 2
@@ -182,6 +182,6 @@ def test_a_run_folder_never_gets_in_the_way_of_a_default(cli, simulated_people):
     for name in ("tracer", "random"):
         shutil.copytree(BUNDLE / "sim/released", name)
     cli("train", "humanlike", "--humans", "lab.csv", "--iterations", 1, "--out", "fit")
-    assert card_of("fit")["network"] == "tracer"
+    assert card_of("fit").network == "tracer"
     assert "tracer" in cli("benchmark", "--runs", 2, "--saccades", 1)
     cli("train", "humanlike", "--humans", "lab.csv", "--backbone", "tracer", fails="./tracer")

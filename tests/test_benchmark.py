@@ -17,10 +17,10 @@ from maze_gaze_env.datasets import is_test_maze, load_humans
 from maze_gaze_env.scanpaths import Trial
 from maze_gaze_env.scanpaths.metrics import rms_distances
 from maze_gaze_train import benchmark
-from maze_gaze_train.scoring.behaviour import describe
-from maze_gaze_train.scoring.bits import bits_of
-from maze_gaze_train.scoring.bootstrap import Bootstrap, Estimate
-from maze_gaze_train.scoring.likeness import Likeness
+from maze_gaze_train.scoring.behaviour import corner_depths
+from maze_gaze_train.scoring.bootstrap import Estimate, Interval, estimate
+from maze_gaze_train.scoring.predicting import bits_of
+from maze_gaze_train.scoring.score import Average, Values
 
 
 class Starer:
@@ -46,16 +46,15 @@ class Crasher(Starer):
         raise RuntimeError("<b>boom</b>")
 
 
-def test_every_cell_wins_nearest_neighbor_and_loses_energy_distance(simulated_people):
+def test_every_cell_wins_nearest_neighbor_and_loses_energy_distance(simulated_people, likeness):
     humans = load_humans(simulated_people)
-    likeness = Likeness(humans, ["nearest_neighbor"], seed=0)
-    people, cheat = likeness.other_people()[0], likeness.of_model([[maze.path] * 2 for maze in humans.mazes])[0]
-    assert cheat["nearest_neighbor"].mean < people["nearest_neighbor"].mean
-    assert cheat["energy_distance"].mean > 10
-    assert people["energy_distance"].mean == pytest.approx(0, abs=0.05)
+    people, cheat = likeness(humans), likeness(humans, [[maze.path] * 2 for maze in humans.mazes])
+    assert cheat["nearest_neighbor"] < people["nearest_neighbor"]
+    assert cheat["energy_distance"] > 10
+    assert people["energy_distance"] == pytest.approx(0, abs=0.05)
 
 
-def test_energy_distance_by_its_definition(simulated_people):
+def test_energy_distance_by_its_definition(simulated_people, likeness):
     humans, rng, terms = load_humans(simulated_people), np.random.default_rng(0), []
     runs = [[rng.uniform(0, 38, (k, 2)) for k in (1, 5, 14)] for _ in humans.mazes]
     for maze, own in zip(humans.mazes, runs, strict=True):
@@ -66,26 +65,24 @@ def test_energy_distance_by_its_definition(simulated_people):
             [(a.xy, b.xy) for a, b in itertools.combinations(trials, 2) if a.subject != b.subject],
         ]
         terms.append([np.mean([rms_distances([a], [b]) for a, b in group]) for group in pairs])
-    assert Likeness(humans, [], 0).energy_distance(runs)["energy_distance"].mean == pytest.approx(
-        np.mean(terms, 0) @ [2, -1, -1]
-    )
+    assert likeness(humans, runs)["energy_distance"] == pytest.approx(np.mean(terms, 0) @ [2, -1, -1])
     assert rms_distances([np.array([(0, 0)])], [np.array([(0, 0)] * 9 + [(0, 4)] * 9)]) == pytest.approx(2)
 
 
 def test_an_interval_holds_the_middle_95_percent():
-    assert Estimate(np.r_[500.0, np.arange(1001)]).to_json() == {"mean": 500, "low": 25, "high": 975}
+    assert Estimate(np.r_[500.0, np.arange(1001)]).interval == Interval(500, 25, 975)
 
 
 @pytest.mark.parametrize(("subject_sd", "maze_sd"), [(1, 0), (0, 1), (1, 1)])
-@pytest.mark.parametrize("average", [Bootstrap.pooled, Bootstrap.over_groups])
+@pytest.mark.parametrize("average", [Average.POOLED, Average.BY_SUBJECT, Average.BY_MAZE])
 def test_intervals_cover_the_truth_for_simulated_subjects(subject_sd, maze_sd, average):
     """200 studies of 20 subjects on 30 mazes. Three standard errors of a 95% coverage are 0.05."""
     rng, (subjects, mazes), covered = np.random.default_rng(0), np.indices((20, 30)).reshape(2, -1), []
     for study in range(200):
         values = rng.normal(0, subject_sd, 20)[subjects] + rng.normal(0, maze_sd, 30)[mazes] + rng.normal(0, 0.5, 600)
-        bootstrap = Bootstrap(30, 20, seed=study)
-        interval = average(bootstrap, bootstrap.tally([subjects], mazes, values)).to_json()
-        covered.append(interval["low"] < 0 < interval["high"])
+        table = pl.DataFrame({"subject": subjects, "maze": mazes, "value": values})
+        interval = estimate(Values([table], average), mazes=30, subjects=20, seed=study).interval
+        covered.append(interval.low < 0 < interval.high)
     assert 0.9 <= np.mean(covered) <= 0.99
 
 
@@ -127,22 +124,22 @@ def test_other_people_are_paired_by_maze_whatever_it_is_called():
 
 def test_a_cut_corner_counts_as_positive(toy_maze):
     def cutting(*fixations):
-        return describe([toy_maze], [np.array(fixations, float)], [True])["corner_cutting"]
+        return corner_depths(toy_maze, np.array(fixations, float)).item()
 
     assert cutting((2, 0), (6, 4)) == pytest.approx(8**0.5), "straight across the inside of the bend"
     assert cutting((2, 0), (2, 4), (6, 4)) == 0
     assert cutting((-1, 3), (3, 7)) == pytest.approx(-(2**0.5)), "round the outside"
 
 
-def test_scores_suit_the_size_of_the_maze():
+def test_scores_suit_the_size_of_the_maze(likeness):
     maze = generate_mazes(1, seed=0, size=40)[0]
     xy = np.column_stack([np.arange(23) * 2.0 + 16, 30 + np.sin(np.arange(23))])
     trials = [Trial(subject, "1", "m", xy, *np.full((2, 23), np.nan)) for subject in "AB"]
-    likeness = Likeness(load_humans(Scanpaths.from_trials(trials, mazes={"m": maze})), ["multimatch"], seed=0)
-    shifted, _ = likeness.of_model([[xy + np.array([0, 10])] * 2])
-    assert shifted["multimatch"].mean == pytest.approx(10 / np.hypot(79, 79) / 4)
-    cut_short, _ = likeness.of_model([[xy[:12]] * 2])
-    assert cut_short["energy_distance"].mean > 10, "the second half of a long episode counts too"
+    people = load_humans(Scanpaths.from_trials(trials, mazes={"m": maze}))
+    shifted = likeness(people, [[xy + np.array([0, 10])] * 2], ["multimatch"])
+    assert shifted["multimatch"] == pytest.approx(10 / np.hypot(79, 79) / 4)
+    cut_short = likeness(people, [[xy[:12]] * 2])
+    assert cut_short["energy_distance"] > 10, "the second half of a long episode counts too"
 
 
 def test_bits_by_hand():

@@ -6,7 +6,8 @@ import pytest
 from gymnasium.error import ResetNeeded
 from scipy import stats
 
-from maze_gaze_env import Fovea, generate_mazes, noise
+from maze_gaze_env import Fovea, generate_mazes
+from maze_gaze_env.task import noise
 
 MAZE = generate_mazes(1, seed=0)[0]
 

@@ -7,13 +7,13 @@ import pytest
 import torch
 
 from maze_gaze_agents import load_agent
-from maze_gaze_agents.belief import maps_by_hop
-from maze_gaze_agents.ideal_observer import IdealObserver
-from maze_gaze_agents.paths import PathModel, posterior, turn_matrix
-from maze_gaze_agents.walkers import WalkModel, visits
+from maze_gaze_agents.observers.belief import maps_by_hop
+from maze_gaze_agents.observers.ideal_observer import IdealObserver
+from maze_gaze_agents.observers.paths import PathModel, posterior, turn_matrix
+from maze_gaze_agents.observers.walkers import WalkModel, visits
 from maze_gaze_env import Field, Fovea, Maze, generate_mazes
-from maze_gaze_env.fovea import FOVEAS
 from maze_gaze_env.mazes.maze import HEADINGS
+from maze_gaze_env.task.fovea import FOVEAS
 from maze_gaze_train.rollout import rollout
 
 
@@ -36,7 +36,7 @@ class FixedScan(IdealObserver):
 
 
 def success(agent, mazes, saccades=None):
-    return rollout(agent, mazes, agent.fovea, saccades=saccades).task_scores()["success"].mean()
+    return rollout(agent, mazes, agent.fovea, saccades=saccades).on_exit[:, -1].mean()
 
 
 @pytest.mark.parametrize(

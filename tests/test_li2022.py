@@ -15,7 +15,6 @@ from maze_gaze_env.scanpaths import metrics
 from maze_gaze_env.scanpaths.detection import Detector
 from maze_gaze_train import benchmark
 from maze_gaze_train.rollout import rollout
-from maze_gaze_train.scoring.likeness import Likeness
 
 pytestmark = pytest.mark.usefixtures("real_data")
 
@@ -73,7 +72,7 @@ def test_the_benchmark(expected):
     assert means["li2022-sim"]["bits"] == pytest.approx(3.0, abs=0.1)
 
 
-def test_distances_between_subjects(expected):
+def test_distances_between_subjects(expected, likeness):
     """The expected values pair trials of one stimulus file. The benchmark pairs all trials of one maze."""
     humans = load_humans("li2022")
 
@@ -85,23 +84,23 @@ def test_distances_between_subjects(expected):
                     distances[frozenset([a.subject, b.subject])].append(getattr(metrics, score)(a.xy, b.xy))
         return np.mean([np.mean(own) for own in distances.values()])
 
-    scores, _ = Likeness(humans, ["nearest_neighbor", "area"], seed=0).other_people()
+    scores = likeness(humans)
     for score, value in expected["distance_to_these_10_subjects"]["between subjects"].items():
         assert mean_over_pairs(score, lambda showing: showing.trial.stimulus) == pytest.approx(value, rel=0.002)
-        assert scores[score].mean == pytest.approx(mean_over_pairs(score, lambda showing: showing.maze))
+        assert scores[score] == pytest.approx(mean_over_pairs(score, lambda showing: showing.maze))
 
 
-def test_fixed_scanpaths(expected):
+def test_fixed_scanpaths(expected, likeness):
     humans = load_humans("li2022")
-    likeness, scores = Likeness(humans, ["nearest_neighbor", "area"], seed=0), {}
+    scores = {}
     for name, draw in {
         "every cell": lambda m: m.path.astype(float),
         "straight line": lambda m: np.linspace(m.entrance, m.exit, 7),
     }.items():
-        scores[name] = likeness.of_model([[draw(maze)] * 2 for maze in humans.mazes])[0]
+        scores[name] = likeness(humans, [[draw(maze)] * 2 for maze in humans.mazes])
         for score, value in expected["distance_to_these_10_subjects"][name].items():
-            assert scores[name][score].mean == pytest.approx(value, rel=0.003)
-    assert scores["every cell"]["energy_distance"].mean == pytest.approx(27.0, rel=0.05)
+            assert scores[name][score] == pytest.approx(value, rel=0.003)
+    assert scores["every cell"]["energy_distance"] == pytest.approx(27.0, rel=0.05)
 
 
 def test_the_traces_can_be_detected_again():

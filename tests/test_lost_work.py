@@ -15,10 +15,10 @@ import pytest
 import maze_gaze_env
 from maze_gaze_env import generate_mazes, load_mazes, read_scanpaths
 from maze_gaze_env.datasets import load_humans
-from maze_gaze_env.files import claim
 from maze_gaze_env.play import Block
 from maze_gaze_env.scanpaths import Trial, write_scanpaths
-from maze_gaze_train.commands import output_folder
+from maze_gaze_env.support.files import claim
+from maze_gaze_train.commands.shared import output_folder
 
 COMMAND = [sys.executable, "-m", "maze_gaze_train"]
 TRIAL = Trial("", "", "", np.zeros((1, 2)), np.zeros(1), np.ones(1))
@@ -63,6 +63,10 @@ def test_two_blocks_never_overwrite_each_other():
     assert len(read_scanpaths("sessions")) == 2
 
 
+class Killed(BaseException):
+    pass
+
+
 @pytest.fixture
 def killed_at(monkeypatch):
     """Call a function, but stop it as it is about to put its nth file in place."""
@@ -72,10 +76,10 @@ def killed_at(monkeypatch):
 
         def dying(draft, target):
             if next(renames) == nth:
-                raise SystemExit
+                raise Killed
             return replace(draft, target)
 
-        with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        with monkeypatch.context() as patch, pytest.raises(Killed):
             patch.setattr(Path, "replace", dying)
             function(*args)
 
@@ -174,7 +178,7 @@ def brightest_pixel(**variables):
 def test_an_edit_to_the_fovea_reaches_the_compiled_environment():
     package = Path(shutil.copytree(Path(maze_gaze_env.__file__).parent, "maze_gaze_env"))
     assert brightest_pixel() == 1
-    source = package / "fovea.py"
+    source = package / "task/fovea.py"
     source.write_text(source.read_text("utf-8").replace("return image * m", "return 2 * image * m"), "utf-8")
     assert brightest_pixel() == 2
 
@@ -182,6 +186,6 @@ def test_an_edit_to_the_fovea_reaches_the_compiled_environment():
 def test_the_environment_runs_with_nowhere_to_write():
     """A file in place of each folder stops root too."""
     shutil.copytree(Path(maze_gaze_env.__file__).parent, "maze_gaze_env", ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("maze_gaze_env/__pycache__", "no-home"):
+    for name in ("maze_gaze_env/task/__pycache__", "no-home"):
         Path(name).touch()
     assert brightest_pixel(HOME=str(Path("no-home").resolve()), XDG_CACHE_HOME="no-home/cache") == 1

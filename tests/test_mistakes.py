@@ -16,16 +16,18 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import SubprocVecEnv
 
 from maze_gaze_agents import from_sb3, load_agent
-from maze_gaze_agents.controls import Center
-from maze_gaze_env import Fovea, benchmark_mazes, generate_mazes
+from maze_gaze_agents.observers.controls import Center
+from maze_gaze_env import Fovea, UserError, benchmark_mazes, generate_mazes
 from maze_gaze_env.datasets import is_test_maze, load_humans
 from maze_gaze_env.scanpaths import write_scanpaths
 from maze_gaze_env.trackers.manifest import read_manifest
 from maze_gaze_train import benchmark, recipe_for, train
-from maze_gaze_train.backprop.trainer import BackpropTrainer
 from maze_gaze_train.cli import main
 from maze_gaze_train.commands.scenewalk_setup import Setup
+from maze_gaze_train.report import words
 from maze_gaze_train.rollout import replay
+from maze_gaze_train.support.allocator import keep_freed_memory
+from maze_gaze_train.training.backprop.trainer import BackpropTrainer
 
 
 @pytest.mark.parametrize("name", ["random", "sim", "ideal-observer", "humanlike", "scenewalk", "ppo"])
@@ -101,17 +103,17 @@ def test_large_mazes_get_enough_saccades():
     assert (
         enough["agents"]["path-follower"]["success"]["mean"] > 0.95 > few["agents"]["path-follower"]["success"]["high"]
     )
-    assert "22 saccades" in enough.summary
+    assert "22 saccades" in words.summary(enough.results)
 
 
 def test_a_missing_score_is_explained(simulated_people):
     results = benchmark(["random"], humans=simulated_people.filter(subject="P0"), runs=2, references=False)
-    assert "Energy distance needs two subjects on one maze" in results.footnotes
+    assert "Energy distance needs two subjects on one maze" in words.footnotes(results.results)
 
 
 def test_test_mazes_without_people():
     results = benchmark(["center"], test_only=True, runs=2)
-    assert list(results.mazes) == list(filter(is_test_maze, benchmark_mazes()))
+    assert list(results.results.mazes) == list(filter(is_test_maze, benchmark_mazes()))
 
 
 def test_one_missing_duration_costs_no_other_trial_its_own(simulated_people):
@@ -185,7 +187,7 @@ def test_an_agents_slips_are_named_and_cost_no_other_row(simulated_people):
     agents = {"ball": Transposed(), "quits": Quitter(), "fine": "random"}
     agents |= {"normalised": Probabilities(np.full(57, 57.0**-2)), "peaked": Probabilities(np.exp(-np.arange(57)))}
     rows = benchmark(agents, humans=simulated_people, runs=2, references=False)["agents"]
-    assert "ball must have shape (32, 2)" in rows["ball"]["error"]
+    assert "ball must have pixels of shape (32, 2)" in rows["ball"]["error"]
     assert "logarithm" in rows["normalised"]["error"] and "logarithm" in rows["peaked"]["error"]
     assert "SystemExit: 3 (test_mistakes.py, line" in rows["quits"]["error"]
     assert "success" in rows["fine"]
@@ -205,7 +207,29 @@ def test_a_bug_in_an_installed_agent_shows_its_file_and_line(cli, capsys, monkey
     Path(f"site-packages/{module}.py").write_text(source)
     monkeypatch.syspath_prepend(Path("site-packages").resolve())
     assert f"({module}.py, line 2)" in benchmark([f"{module}:make"], runs=2)["agents"][f"{module}:make"]["error"]
-    cli("watch", f"{module}:make", "--out", "a.gif", fails=f"({module}.py, line 2)")
+    assert main(["benchmark", "--agents", f"{module}:make", "--runs", "2"]) == 1
+    assert f'{module}.py", line 2' in capsys.readouterr().err, "with its traceback"
+
+
+@pytest.mark.parametrize("error", [ValueError, FileNotFoundError])
+def test_a_bug_keeps_its_traceback_whatever_it_raises(monkeypatch, error):
+    Path(f"raises_{error.__name__}.py").write_text(f"def make():\n    raise {error.__name__}('hers')")
+    with pytest.raises(error, match="hers"):
+        main(["watch", f"raises_{error.__name__}:make", "--out", "a.gif"])
+
+
+def test_a_mistake_is_one_kind_of_value_error(cli):
+    assert issubclass(UserError, ValueError)
+    with pytest.raises(UserError, match="batch must be a whole number from 1 to 65,536, not 0"):
+        recipe_for("sim", batch=0)
+    cli("train", "sim", "--batch", 0, fails="batch must be a whole number")
+
+
+def test_the_library_leaves_its_callers_allocator_alone(simulated_people):
+    keep_freed_memory.cache_clear()
+    benchmark(["scenewalk"], humans=simulated_people.filter(subject="P0"), runs=2, saccades=2, references=False)
+    train(recipe_for("tracer", size=8, iterations=1, probe=0), "run", quiet=True)
+    assert keep_freed_memory.cache_info().misses == 0
 
 
 def test_the_size_of_the_stimuli_is_read_back(cli):

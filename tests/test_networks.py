@@ -15,9 +15,9 @@ from maze_gaze_agents import FoveaLayer, load_agent
 from maze_gaze_env import Fovea, generate_mazes
 from maze_gaze_env.mazes import MazeGenerator
 from maze_gaze_train import recipe_for, train
-from maze_gaze_train.backprop.mazes import Batch, MazeSource
-from maze_gaze_train.backprop.trainer import unroll
 from maze_gaze_train.rollout import rollout
+from maze_gaze_train.training.backprop.mazes import Batch, MazeSource
+from maze_gaze_train.training.backprop.unroll import unroll
 
 TINY = {"size": 8, "fovea": "released", "steps": 3, "probe": 0, "compile": False}
 TINY_FLAGS = ["--size", "8", "--fovea", "released", "--steps", "3", "--probe", "0", "--no-compile", "--threads", "1"]
@@ -94,7 +94,7 @@ def test_exit_learns_what_only_seeing_the_maze_can_tell():
 
 
 def test_training_goes_on_in_bfloat16_and_without_a_compiler(monkeypatch):
-    monkeypatch.setattr("maze_gaze_train.backprop.trainer._has_bfloat16", lambda device: True)
+    monkeypatch.setattr("maze_gaze_train.training.backprop.trainer._has_bfloat16", lambda device: True)
     with torch._inductor.config.patch({"cpp.cxx": ("no-such-compiler",), "force_disable_caches": True}):
         trainer = recipe_for("sim", **TINY | {"compile": True, "curriculum": False}).trainer()
     assert trainer.bfloat16 and trainer.look == trainer.network.look
@@ -148,7 +148,7 @@ def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(cli):
 def test_a_diverged_run_stops_and_keeps_its_last_good_checkpoint(cli):
     flags = ["--recipe", "paper", "--learning-rate", 1e6, "--checkpoint-seconds", 0, "--out", "run"]
     cli("train", "sim", *TINY_FLAGS, *flags, fails="diverged")
-    weights = torch.load("run/checkpoint.pt", weights_only=True)["trainer"]["weights"]
+    weights = torch.load("run/checkpoint.pt", weights_only=True)["trainer"]["free"]
     assert all(value.isfinite().all() for value in weights.values())
     assert not Path("run/agent.json").exists()
 
@@ -162,7 +162,7 @@ def test_settings_come_from_toml_and_flags_win(cli):
     assert b"scanpaths" in next(Path("runs/hybrid-released-5/tensorboard").iterdir()).read_bytes()
     for text, message in [
         ("bach = 3", "unknown setting for sim 'bach'"),
-        ('batch = "many"', "batch cannot be"),
+        ('batch = "many"', "batch must be a whole number"),
         ("batch =", "not valid TOML"),
     ]:
         Path("c.toml").write_text(text)
@@ -182,6 +182,6 @@ def test_a_tracer_that_is_sure_and_wrong_still_learns():
     trainer = recipe_for("tracer", tau=13, noise=0.05, curriculum=False, steps=5, first_size=None).trainer()
     trainer.network.load_state_dict(load_file(Path(__file__).with_name("overconfident_tracer.safetensors")))
     trainer._backward(*trainer.curriculum.episodes(0, np.random.default_rng(0), trainer.rng), progress=0)
-    assert not trainer._gradients_are_finite(), "this case no longer overflows float32"
+    assert not trainer.learnt.gradients_are_finite(), "this case no longer overflows float32"
     trainer.step(0, 0)
-    assert trainer._gradients_are_finite() and trainer.network.turns.grad.any()
+    assert trainer.learnt.gradients_are_finite() and trainer.network.turns.grad.any()

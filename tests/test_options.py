@@ -18,13 +18,15 @@ SCENES = "lab.csv --extent 39 39"
         ("train sim --minutes 1 --iterations 5", "minutes is the budget"),
         ("train sim --minutes 1 --iterations=11000", "minutes is the budget"),
         ("train ppo --minutes 1 --iterations 5", "minutes is the budget"),
-        ("train tracer --no-symmetric", "for the paper's network"),
+        ("train tracer --no-symmetric", "cannot be tied"),
         ("train tracer --no-curriculum --first-size 10", "no curriculum"),
         ("train tracer --first-size 30", "no smaller than size"),
         ("train exit --lost 3", "guesses no ball"),
         ("train sim --late-exit 1", "ignores the exit"),
         ("train hybrid --recipe paper --gaze-gradient 0.5", "squared error throughout"),
         ("train sim --first-noise 0.2", "fovea's own noise"),
+        ("train ppo --envs 2 --batch 512", "only 22 steps"),
+        ("train tracer --network paper --first-size 10", "fits one size"),
         ("train maze-blind --humans lab.csv --size 30", "saw mazes of 20"),
         ("train tracer --init humanlike", "not a tracer network"),
         ("train tracer --init ppo", "not a tracer network"),
@@ -49,8 +51,6 @@ def test_an_option_that_would_do_nothing_is_refused(cli, simulated_people, comma
 def test_so_it_is_in_python():
     with pytest.raises(ValueError, match="minutes is the budget"):
         recipe_for("sim", minutes=1, iterations=5)
-    with pytest.raises(ValueError, match="only 22 steps"):
-        recipe_for("ppo", envs=2, batch=512)
     with pytest.raises(ValueError, match="give humans too"):
         benchmark(["random"], metrics=["dtw"])
 

@@ -11,10 +11,11 @@ import numpy as np
 import pytest
 from PIL import ImageColor, ImageGrab
 
-from maze_gaze_env import generate_mazes, palette, read_scanpaths
+from maze_gaze_env import generate_mazes, read_scanpaths
 from maze_gaze_env.mazes.order import trial_order
 from maze_gaze_env.play import Block
 from maze_gaze_env.scanpaths import Trial
+from maze_gaze_env.support import palette
 
 ORDER = trial_order(generate_mazes(2, seed=0), repeats=1, seed=0)
 

@@ -13,8 +13,8 @@ from maze_gaze_agents import from_sb3, load_agent
 from maze_gaze_agents.sb3 import MazeGazeVecEnv
 from maze_gaze_env import generate_mazes
 from maze_gaze_train import benchmark, recipe_for, train
-from maze_gaze_train.rl.trainer import ReinforcementTrainer
 from maze_gaze_train.rollout import rollout
+from maze_gaze_train.training.rl.trainer import ReinforcementTrainer
 
 
 def test_the_vec_env_gives_the_episodes_of_dummy_vec_env():
@@ -98,7 +98,7 @@ def test_ppo_improves_on_a_small_maze():
                 quiet=True,
             )
         )
-        success.append(rollout(agent, mazes, agent.fovea).task_scores()["success"].mean())
+        success.append(rollout(agent, mazes, agent.fovea).on_exit[:, -1].mean())
     assert success[0] < 0.5 < 0.8 < success[1]
 
 

@@ -9,16 +9,16 @@ import pytest
 from safetensors.numpy import load_file
 
 from maze_gaze_agents import load_agent
+from maze_gaze_agents.core.storage import is_finished
 from maze_gaze_agents.registry import card_of
 from maze_gaze_agents.scenewalk.storage import load_fits
-from maze_gaze_agents.storage import is_finished
 from maze_gaze_env import Fovea, generate_mazes, load_mazes, read_scanpaths
 from maze_gaze_env.datasets import load_humans
 from maze_gaze_env.play import Block
 from maze_gaze_env.trackers.manifest import read_manifest
 from maze_gaze_train import recipe_for, train
-from maze_gaze_train.results import read_results
 from maze_gaze_train.rollout import rollout
+from maze_gaze_train.scoring.results import read_results
 from maze_gaze_train.sweeps.plan import read_plan
 
 STORED = Path(__file__).with_name("stored")
@@ -43,7 +43,10 @@ def test_version_1_of_scanpaths_has_a_scale_only_if_it_had_no_screen():
 
 
 def test_results_and_fits(stored):
-    assert set(read_results(stored / "results.json")["agents"]["random"]["success"]) == {"mean", "low", "high"}
+    saved = json.loads((stored / "results.json").read_text())["agents"]["random"]
+    assert {
+        score: vars(found) for score, found in read_results(stored / "results.json").agents["random"].items()
+    } == saved
     zeta = {"0.1.0": 0.005627, "0.2.0": 0.04768}[stored.name]
     assert load_fits(stored / "scenewalk.json", ["B"])[1]["B"].zeta == pytest.approx(zeta, rel=1e-3)
 
@@ -73,8 +76,8 @@ def test_an_unfinished_run_goes_on(run, capsys):
     settings = json.loads((run / "run.json").read_text())["settings"]
     train(recipe_for(settings.pop("name"), **settings), "run", quiet=True)
     assert "resuming from iteration 2" in capsys.readouterr().out
-    spent, unbroken = (card_of(folder)["spent"] for folder in (Path("run"), run))
-    assert (spent["iterations"], spent["glimpses"]) == (3, unbroken["glimpses"])
+    spent, unbroken = (card_of(folder).spent for folder in (Path("run"), run))
+    assert (spent.iterations, spent.glimpses) == (3, unbroken.glimpses)
     if run.name in ("sim", "tracer"):  # RL starts new episodes, and a fit now has merged durations
         resumed = load_file("run/weights.safetensors")
         for name, weight in load_file(run / "weights.safetensors").items():

@@ -15,9 +15,9 @@ from maze_gaze_agents import FoveaLayer, load_agent
 from maze_gaze_agents.scenewalk import Grid, SceneWalk
 from maze_gaze_env import Maze, generate_mazes, load_mazes, read_scanpaths, save_mazes
 from maze_gaze_env.datasets import load_humans
-from maze_gaze_env.fovea import FOVEAS
 from maze_gaze_env.scanpaths import Screen, metrics, write_scanpaths
 from maze_gaze_env.scanpaths.detection import Detector, Trace
+from maze_gaze_env.task.fovea import FOVEAS
 from maze_gaze_env.trackers import export_stimuli, import_scanpaths
 from maze_gaze_train import benchmark
 from maze_gaze_train.rollout import rollout

@@ -8,12 +8,12 @@ our time, so the fast recipe gains mainly by needing fewer updates: see [trainin
 import numpy as np
 import torch
 
-from maze_gaze_agents.allocator import keep_freed_memory
 from maze_gaze_agents.networks import PaperNetwork
 from maze_gaze_env import generate_mazes
-from maze_gaze_env.field import ball_track
-from maze_gaze_env.fovea import FOVEAS
+from maze_gaze_env.task.field import ball_track
+from maze_gaze_env.task.fovea import FOVEAS
 from maze_gaze_train import recipe_for
+from maze_gaze_train.support.allocator import keep_freed_memory
 from speed_cases import best_of
 
 ITERATIONS = 10

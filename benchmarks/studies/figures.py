@@ -6,10 +6,10 @@ from pathlib import Path
 import polars as pl
 from matplotlib.figure import Figure
 
-from maze_gaze_env.files import read_document
-from maze_gaze_env.pages import svg
+from maze_gaze_env.support.files import read_document
+from maze_gaze_env.support.pages import svg
 from maze_gaze_train import benchmark
-from maze_gaze_train.sweeps.gather import sweep_figure
+from maze_gaze_train.sweeps.figure import sweep_figure
 from maze_gaze_train.sweeps.plan import read_plan
 
 HERE = Path(__file__).parent

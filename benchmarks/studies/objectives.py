@@ -15,8 +15,10 @@ results = benchmark([str(run.folder) for run in runs], humans="li2022", referenc
 for score in ("nearest_neighbor", "area", "energy_distance", "bits", "reached"):
     means = {}
     for name in ("sim", "hybrid", "exit"):
-        seeds = [results.agents[str(run.folder)].scores[score] for run in runs if run.recipe.name == name]
+        seeds = [results.results.agents[str(run.folder)].scores[score] for run in runs if run.recipe.name == name]
         means[name] = Estimate(np.mean([seed.values for seed in seeds], axis=0))
         print(f"{score}: {name} {means[name].mean:.2f}, seeds", *(f"{seed.mean:.2f}" for seed in seeds))
     for a, b in itertools.combinations(means, 2):
-        print(f"{score}: {b} − {a}", "{mean:.2f} ({low:.2f} to {high:.2f})".format(**(means[b] - means[a]).to_json()))
+        print(
+            f"{score}: {b} − {a}", "{mean:.2f} ({low:.2f} to {high:.2f})".format(**vars((means[b] - means[a]).interval))
+        )

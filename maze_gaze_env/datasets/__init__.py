@@ -1,6 +1,5 @@
 """Human data: the published data set, users' own, and which mazes are held out for testing."""
 
-from maze_gaze_env.datasets import li2022
-from maze_gaze_env.datasets.humans import Humans, is_test_maze, load_humans
+import lazy_loader
 
-__all__ = ["Humans", "is_test_maze", "li2022", "load_humans"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

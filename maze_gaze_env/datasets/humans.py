@@ -10,17 +10,18 @@ from typing import Any
 import numpy as np
 
 from maze_gaze_env.datasets import li2022
-from maze_gaze_env.field import EXIT_RADIUS
-from maze_gaze_env.files import PathLike
 from maze_gaze_env.mazes import Maze, MazeSet
 from maze_gaze_env.scanpaths import Scanpaths, Trial, read_scanpaths
 from maze_gaze_env.scanpaths.cleaning import clean_trial, kept
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.support.files import PathLike
+from maze_gaze_env.task.field import EXIT_RADIUS
 
 MAX_FIXATIONS = 1000  # in one trial, after cleaning
 
 
 @dataclass(frozen=True)
-class Showing:
+class MazeTrial:
     """A cleaned trial with its maze."""
 
     trial: Trial
@@ -34,8 +35,9 @@ class Showing:
 
 @dataclass(frozen=True)
 class Humans:
-    showings: list[Showing]
+    showings: list[MazeTrial]
     about: dict[str, Any]
+    maze_px_per_degree: float | None  # as the mazes were shown. None if that is unknown
 
     @cached_property
     def subjects(self) -> list[str]:
@@ -64,14 +66,19 @@ class Humans:
             content.update(np.column_stack([trial.xy, np.nan_to_num(trial.duration_s)]).astype("<f8").tobytes())
         return content.hexdigest()[:16]
 
-    def where(self, keep: Callable[[Showing], object]) -> "Humans":
+    def where(self, keep: Callable[[MazeTrial], object]) -> "Humans":
         return replace(self, showings=[showing for showing in self.showings if keep(showing)])
+
+    def sample(self, most: int, seed: int) -> "Humans":
+        """Trials chosen at random."""
+        chosen = np.random.default_rng(seed).permutation(len(self))[:most]
+        return replace(self, showings=[self.showings[i] for i in chosen])
 
     def for_fitting(self) -> "Humans":
         """The trials outside the test mazes that have a saccade to learn from."""
         humans = self.where(lambda showing: not is_test_maze(showing.maze) and len(showing.trial.xy) > 1)
         if not humans.showings:
-            raise ValueError("there is nothing to fit: no trial outside the test mazes has two fixations")
+            raise UserError("there is nothing to fit: no trial outside the test mazes has two fixations")
         return humans
 
     def __len__(self) -> int:
@@ -87,16 +94,16 @@ def load_humans(source: Scanpaths | Humans | PathLike) -> Humans:
     else:
         name, scanpaths = Path(source).name, li2022.load() if source == "li2022" else read_scanpaths(source)
     if scanpaths.units != "maze_px" or scanpaths.origin != "top_left":
-        raise ValueError(
+        raise UserError(
             f"{name} has units {scanpaths.units!r}, not maze pixels from the top left. Keep its .json file "
             "beside it, or import it with --manifest"
         )
     showings = [_cleaned(trial, scanpaths, name) for trial in scanpaths]
     if not showings:
-        raise ValueError(f"{name} has no fixations")
+        raise UserError(f"{name} has no fixations")
     MazeSet.of(list({showing.maze for showing in showings}))  # refuses mixed sizes
     about = {"source": name, "device": scanpaths.device, "detector": scanpaths.detector}
-    return Humans(showings, about | {"credit": scanpaths.notes.get("credit")})
+    return Humans(showings, about | {"credit": scanpaths.notes.get("credit")}, scanpaths.maze_px_per_degree)
 
 
 def is_test_maze(maze: Maze) -> bool:
@@ -110,11 +117,11 @@ def _real_numbers() -> dict[str, int]:
     return {digest: number for number, digest in enumerate(digests)}
 
 
-def _cleaned(trial: Trial, scanpaths: Scanpaths, name: str) -> Showing:
+def _cleaned(trial: Trial, scanpaths: Scanpaths, name: str) -> MazeTrial:
     if trial.stimulus not in scanpaths.mazes:
-        raise ValueError(f"{name} has no maze for the stimulus {trial.stimulus!r}")
+        raise UserError(f"{name} has no maze for the stimulus {trial.stimulus!r}")
     maze = scanpaths.mazes[trial.stimulus]
     cleaned = clean_trial(trial, maze.exit)
     if len(cleaned.xy) > MAX_FIXATIONS:
-        raise ValueError(f"trial {trial.trial!r} of {trial.subject!r} has over {MAX_FIXATIONS:,} fixations")
-    return Showing(cleaned, maze, recorded=trial)
+        raise UserError(f"trial {trial.trial!r} of {trial.subject!r} has over {MAX_FIXATIONS:,} fixations")
+    return MazeTrial(cleaned, maze, recorded=trial)

@@ -13,12 +13,13 @@ import platformdirs
 import polars as pl
 
 from maze_gaze_env.datasets.sources import members
-from maze_gaze_env.field import PIXELS_PER_DEGREE
-from maze_gaze_env.files import PathLike, atomic, reading
 from maze_gaze_env.mazes import Maze, MazeSet
 from maze_gaze_env.scanpaths import Scanpaths, Trial, read_scanpaths, write_scanpaths
 from maze_gaze_env.scanpaths.detection import Detector, Trace, fixations_in
 from maze_gaze_env.scanpaths.storage import read_about
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.support.files import PathLike, atomic, reading
+from maze_gaze_env.task.field import PIXELS_PER_DEGREE
 
 URL = "https://github.com/jazlab/Maze_Task_2022/archive/f1073987df4174a44628f8063b19d74c28084f36.tar.gz"
 CREDIT = "Jason Li, Nicholas Watters, Sandy Wang, Hansem Sohn and Mehrdad Jazayeri (2022), MIT licence"
@@ -62,7 +63,7 @@ def add(source: PathLike = URL, *, overwrite: bool = False, progress: Callable[[
                     (folder / f"{name['network']}.pt").write_bytes(content)
             progress(count)
         if not traces or {trial for _, trial in traces} - set(mazes) or len(list(folder.iterdir())) < 6:
-            raise ValueError(f"{source} lacks some of Li et al.'s stimuli, eye traces or saved models")
+            raise UserError(f"{source} lacks some of Li et al.'s stimuli, eye traces or saved models")
 
         labelled = [
             samples.with_columns(subject=pl.lit(f"S{subject}"), trial=pl.lit(str(trial)))
@@ -108,7 +109,7 @@ def _read_fixations() -> Scanpaths:
     except (ValueError, FileNotFoundError, pl.exceptions.PolarsError):
         whole = False
     if not whole:
-        raise ValueError(f"the data in {home()} are cut short or damaged: run `maze-gaze data add li2022 --replace`")
+        raise UserError(f"the data in {home()} are cut short or damaged: run `maze-gaze data add li2022 --replace`")
     return scanpaths
 
 
@@ -131,7 +132,7 @@ def _traces(path: Path) -> Iterator[tuple[Trace, np.ndarray]]:
     try:
         table = pl.read_parquet(path)
     except pl.exceptions.PolarsError:
-        raise ValueError(f"{path} is cut short or damaged: run `maze-gaze data add li2022 --replace`") from None
+        raise UserError(f"{path} is cut short or damaged: run `maze-gaze data add li2022 --replace`") from None
     xy, flags, start = table.select("x", "y").to_numpy(order="c"), table["saccade"].to_numpy(), 0
     for subject, trial, n in table.group_by("subject", "trial", maintain_order=True).len().iter_rows():
         own, start = slice(start, start + n), start + n
@@ -141,7 +142,7 @@ def _traces(path: Path) -> Iterator[tuple[Trace, np.ndarray]]:
 def _maze(width: int, height: int, path: list, walls: list) -> Maze:
     """The authors count cells with y up, and give a wall as the two cell corners that it joins."""
     if (width, height) != (20, 20):
-        raise ValueError(f"a stimulus has 20 × 20 cells, not {width} × {height}")
+        raise UserError(f"a stimulus has 20 × 20 cells, not {width} × {height}")
     image = np.ones((39, 39), np.uint8)
     image[1::2, 1::2] = 0
     x, y = np.array(walls, int).reshape(-1, 2, 2).sum(1).T - 1

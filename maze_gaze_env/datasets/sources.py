@@ -12,7 +12,8 @@ from collections.abc import Iterator
 from http.client import HTTPException
 from pathlib import Path
 
-from maze_gaze_env.files import PathLike
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.support.files import PathLike
 
 MAX_MEMBER_BYTES = 100_000_000
 
@@ -54,11 +55,11 @@ def _from_archive(path: Path, wanted: re.Pattern[str], name: str) -> Iterator[tu
             tar.fileobj.read(1 << 20)  # reaching the end makes gzip check its checksum
     except (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
         cause = str(error).splitlines()[0].rstrip(":")
-        raise ValueError(f"{name} is truncated, damaged or not an archive ({cause})") from None
+        raise UserError(f"{name} is truncated, damaged or not an archive ({cause})") from None
 
 
 def _match(wanted: re.Pattern[str], name: str, size: int) -> re.Match[str] | None:
     match = wanted.search(name)
     if match and size > MAX_MEMBER_BYTES:
-        raise ValueError(f"{name} is over the limit of {MAX_MEMBER_BYTES // 10**6} MB for one file")
+        raise UserError(f"{name} is over the limit of {MAX_MEMBER_BYTES // 10**6} MB for one file")
     return match

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pygame
 
-from maze_gaze_env import palette
 from maze_gaze_env.display.panels import Panel, write
-from maze_gaze_env.dynamics import Dynamics
+from maze_gaze_env.support import palette
+from maze_gaze_env.task.dynamics import Dynamics
 
 _SIDE, _HEADER = 432, 32  # multiples of 16, which video codecs want
 

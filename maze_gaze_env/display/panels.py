@@ -6,10 +6,10 @@ from functools import lru_cache
 import numpy as np
 import pygame
 
-from maze_gaze_env import palette
-from maze_gaze_env.field import Field
-from maze_gaze_env.fovea import Fovea
 from maze_gaze_env.mazes import Maze
+from maze_gaze_env.support import palette
+from maze_gaze_env.task.field import Field
+from maze_gaze_env.task.fovea import Fovea
 
 _SPAN = 1.2  # of the maze's width: room for gazes just past its edge
 

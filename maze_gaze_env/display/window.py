@@ -5,7 +5,7 @@ import os
 import numpy as np
 import pygame
 
-from maze_gaze_env import palette
+from maze_gaze_env.support import palette
 
 _clock = pygame.time.Clock()
 

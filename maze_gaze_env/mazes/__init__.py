@@ -2,7 +2,7 @@
 
 from maze_gaze_env.mazes.generator import MazeGenerator, generate_mazes
 from maze_gaze_env.mazes.maze import Maze, MazeSet
-from maze_gaze_env.mazes.storage import benchmark_mazes, load_mazes, named_mazes, save_mazes
+from maze_gaze_env.mazes.storage import benchmark_mazes, load_mazes, save_mazes
 
 __all__ = [
     "Maze",
@@ -11,6 +11,5 @@ __all__ = [
     "benchmark_mazes",
     "generate_mazes",
     "load_mazes",
-    "named_mazes",
     "save_mazes",
 ]

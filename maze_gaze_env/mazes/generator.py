@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from maze_gaze_env.arrays import Array
-from maze_gaze_env.checks import check_integer, check_number
 from maze_gaze_env.mazes.maze import MAX_SIZE, MazeSet
 from maze_gaze_env.mazes.walks import EAST, NORTH, SOUTH, TURN_PROBABILITY, WEST, WalkBank, walk_bank
+from maze_gaze_env.support.arrays import Array
+from maze_gaze_env.support.validation import check_integer, check_number
 
 MIN_SIZE = 8
 MAX_PIXELS = 4_000_000_000

@@ -9,7 +9,8 @@ from typing import overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from maze_gaze_env.arrays import stack_padded
+from maze_gaze_env.support.arrays import stack_padded
+from maze_gaze_env.support.errors import UserError
 
 MAX_SIZE = 128
 HEADINGS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])  # east, south, west, north
@@ -72,9 +73,9 @@ class MazeSet(Sequence[Maze]):
             return mazes
         mazes = list(mazes) if isinstance(mazes, Iterable) else []
         if not mazes or not all(isinstance(maze, Maze) for maze in mazes):
-            raise ValueError("expected a sequence of one or more Maze objects")
+            raise UserError("expected a sequence of one or more Maze objects")
         if len(sizes := {maze.size for maze in mazes}) > 1:
-            raise ValueError(f"mazes must share one size, but these have {sorted(sizes)} cells a side")
+            raise UserError(f"mazes must share one size, but these have {sorted(sizes)} cells a side")
         lengths = np.array([len(maze.path) for maze in mazes])
         paths = stack_padded([maze.path for maze in mazes]).astype(np.int16)
         return cls(np.stack([maze.image for maze in mazes]), paths, lengths)
@@ -114,23 +115,23 @@ class MazeSet(Sequence[Maze]):
 def _checked_image(image: np.ndarray) -> np.ndarray:
     side = len(image) if image.ndim == 2 else 0
     if image.shape != (side, side) or side % 2 == 0 or not 3 <= side < 2 * MAX_SIZE:
-        raise ValueError(
+        raise UserError(
             f"a maze's image must be square, with an odd side of 3 to {2 * MAX_SIZE - 1} pixels, "
             f"not of shape {image.shape}"
         )
     if not ((image == 0) | (image == 1)).all():
-        raise ValueError("a maze's image must hold only 0 (wall) and 1 (open)")
+        raise UserError("a maze's image must hold only 0 (wall) and 1 (open)")
     return image
 
 
 def _checked_path(path: np.ndarray, image: np.ndarray) -> np.ndarray:
     if path.ndim != 2 or path.shape[1] != 2 or len(path) < 2 or path.dtype.kind not in "iuf":
-        raise ValueError(f"a maze's path must be two or more (x, y) numbers, not of shape {path.shape}")
+        raise UserError(f"a maze's path must be two or more (x, y) numbers, not of shape {path.shape}")
 
     def require(good: np.ndarray | np.bool, fault: str) -> None:
         if not good.all():
             at = tuple(path[good.argmin()].tolist())
-            raise ValueError(f"the path is not a corridor of its image: at {at} it {fault}")
+            raise UserError(f"the path is not a corridor of its image: at {at} it {fault}")
 
     require(((path >= 0) & (path < len(image))).all(1), "leaves the image")
     require((path % 2 == 0).all(1), "is not on a cell (cells have even pixel coordinates)")

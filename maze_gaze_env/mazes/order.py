@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from maze_gaze_env.checks import check_integer
 from maze_gaze_env.mazes.maze import Maze
+from maze_gaze_env.support.validation import check_integer
 
 MAX_TRIALS = 10_000
 

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from maze_gaze_env.files import PathLike, read_document, reading, write_document
 from maze_gaze_env.mazes.maze import Maze, MazeSet
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.support.files import PathLike, read_document, reading, write_document
 
 VERSION = 1
 _TO_TEXT, _FROM_TEXT = bytes.maketrans(b"\0\1", b"#."), bytes.maketrans(b"#.", b"\0\1")
@@ -22,7 +23,7 @@ def maze_to_json(maze: Maze) -> dict[str, Any]:
 def maze_from_json(record: dict[str, Any]) -> Maze:
     rows = record["rows"]
     if any(len(row) != len(rows) or row.strip("#.") for row in rows):
-        raise ValueError("a maze's rows must form a square of '#' and '.'")
+        raise UserError("a maze's rows must form a square of '#' and '.'")
     pixels = np.frombuffer("".join(rows).encode().translate(_FROM_TEXT), np.uint8)
     return Maze(pixels.reshape(len(rows), len(rows)), record["path"])
 
@@ -41,15 +42,6 @@ def load_mazes(path: PathLike) -> MazeSet:
 def benchmark_mazes() -> MazeSet:
     """The fixed set of 200 mazes. It was laid from a bank of walks of its own, so no seed draws it."""
     return MazeSet.of(_benchmark_mazes())
-
-
-def named_mazes(source: PathLike) -> MazeSet:
-    """The set called "benchmark", Li et al.'s stimuli for "li2022", or else a maze file's."""
-    if source == "li2022":
-        from maze_gaze_env.datasets import li2022  # it needs a table library, which the environment does not
-
-        return li2022.stimuli()
-    return benchmark_mazes() if source == "benchmark" else load_mazes(source)
 
 
 @cache

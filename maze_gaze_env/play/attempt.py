@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from maze_gaze_env.env import MazeGazeEnv
-from maze_gaze_env.field import PIXELS_PER_DEGREE, Field
-from maze_gaze_env.fovea import Fovea
 from maze_gaze_env.mazes import Maze
 from maze_gaze_env.play.screen import FPS
 from maze_gaze_env.scanpaths import Trial
 from maze_gaze_env.scanpaths.detection import Detector, Trace
+from maze_gaze_env.task.field import PIXELS_PER_DEGREE, Field
+from maze_gaze_env.task.fovea import Fovea
 
 _FREE_FRAMES = 10_000
 _POINTER = Detector(smoothing_ms=20, threshold=4)  # a hand is far slower than an eye

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from maze_gaze_env.files import claim
 from maze_gaze_env.mazes import Maze
 from maze_gaze_env.scanpaths import Scanpaths, Trial, read_scanpaths, write_scanpaths
 from maze_gaze_env.scanpaths.storage import check_scanpaths_output, companion, read_about
+from maze_gaze_env.support.errors import AlreadyExists, UserError
+from maze_gaze_env.support.files import claim
 
 
 class Block:
@@ -25,7 +26,7 @@ class Block:
         self.path = None if subject is None else subject_file(subject, folder)
         self.plan = {"subject": subject, **(conditions or {}), "order": [maze.digest for maze in order]}
         if subject is not None and (not subject or subject != subject.strip()):
-            raise ValueError("a subject id must not be empty, or start or end with a space")
+            raise UserError("a subject id must not be empty, or start or end with a space")
         self._stamp: int | None = None
         if self.path:
             self.done = self._saved(self.path)
@@ -54,7 +55,7 @@ class Block:
         )
         with claim(path):
             if _stamp(path) != self._stamp:
-                raise FileExistsError(f"{path} has changed since this block began: is {self.subject} playing twice?")
+                raise AlreadyExists(f"{path} has changed since this block began: is {self.subject} playing twice?")
             write_scanpaths(scanpaths, path, overwrite=True)
             self._stamp = _stamp(path)
 
@@ -65,7 +66,7 @@ class Block:
             check_scanpaths_output(path)
             return []
         if read_about(path)["notes"].get("block") != self.plan:
-            raise FileExistsError(f"{path} holds another block: resume with its settings, or choose another --out")
+            raise AlreadyExists(f"{path} holds another block: resume with its settings, or choose another --out")
         return list(read_scanpaths(path)) if path.exists() else []
 
 

@@ -7,16 +7,16 @@ from typing import NamedTuple
 import numpy as np
 import pygame
 
-from maze_gaze_env import palette
 from maze_gaze_env.display import window
 from maze_gaze_env.display.panels import Panel
-from maze_gaze_env.field import Field
-from maze_gaze_env.fovea import Fovea
 from maze_gaze_env.mazes import Maze
 from maze_gaze_env.play import screen
 from maze_gaze_env.play.attempt import Attempt
 from maze_gaze_env.play.block import Block
-from maze_gaze_env.words import counted
+from maze_gaze_env.support import palette
+from maze_gaze_env.support.words import counted
+from maze_gaze_env.task.field import Field
+from maze_gaze_env.task.fovea import Fovea
 
 _DOUBLE_CLICK_S = 0.3  # one that started a trial must not end it too
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 
 import pygame
 
-from maze_gaze_env import palette
 from maze_gaze_env.display.panels import Panel, write
 from maze_gaze_env.display.window import asks_to_quit, open_window
-from maze_gaze_env.field import Field
+from maze_gaze_env.support import palette
+from maze_gaze_env.task.field import Field
 
 FPS = 60
 

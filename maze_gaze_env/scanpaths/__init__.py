@@ -1,6 +1,5 @@
-"""Scanpaths: the type, its files, eye trackers, data sets and metrics."""
+"""Scanpaths: the type, its files, cleaning, detection and metrics. Its names are listed in `__init__.pyi`."""
 
-from maze_gaze_env.scanpaths.record import Scanpaths, Screen, Trial
-from maze_gaze_env.scanpaths.storage import read_scanpaths, write_scanpaths
+import lazy_loader
 
-__all__ = ["Scanpaths", "Screen", "Trial", "read_scanpaths", "write_scanpaths"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

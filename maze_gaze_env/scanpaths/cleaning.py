@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from maze_gaze_env.field import EXIT_RADIUS
-from maze_gaze_env.scanpaths.record import Trial
+from maze_gaze_env.scanpaths.trial import Trial
+from maze_gaze_env.task.field import EXIT_RADIUS
 
 MERGE_RADIUS = 1.5
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
-from maze_gaze_env.checks import check_choice
 from maze_gaze_env.scanpaths.tables import Names, Table, plain
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.support.validation import check_choice
 
 SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6}
 
@@ -34,6 +35,6 @@ def seconds_per_unit(table: Table, role: str, time_unit: str | None) -> float:
     words = [plain(word).replace("μ", "u") for word in header.replace("_", " ").replace("(", " ").split()]
     unit = _TIME_UNITS.get(plain(header), words[-1] if words[-1] in SECONDS else time_unit)
     if unit is None:
-        raise ValueError(f"{table.path} does not say what unit {header!r} is in: give --time-unit s, ms or us")
+        raise UserError(f"{table.path} does not say what unit {header!r} is in: give --time-unit s, ms or us")
     check_choice("time unit", unit, SECONDS)
     return SECONDS[unit]

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from maze_gaze_env.checks import check_number
-from maze_gaze_env.scanpaths.record import Trial
+from maze_gaze_env.scanpaths.trial import Trial
+from maze_gaze_env.support.validation import check_number
 
 _GAP = 1.8  # sampling intervals: more than this between two samples means that some are lost
 _ADAPTIVE_SDS = 6  # Engbert and Kliegl's (2003) multiple of the velocity noise
@@ -99,13 +99,11 @@ class Detector:
         return Detection(trial, saccades, np.column_stack([amplitudes, peaks]))
 
     def _speed(self, trace: Trace, eye: np.ndarray) -> np.ndarray:
-        from scipy.ndimage import gaussian_filter1d
-
         speed = np.full(len(eye), np.nan)
         for start, stop in trace.runs(np.isfinite(eye).all(1)).tolist():
             if stop - start > 1:
                 sigma = max(self.smoothing_ms / 1000 / trace.interval, 0.01)
-                smooth = gaussian_filter1d(eye[start:stop], sigma, axis=0, mode="nearest", output=float)
+                smooth = _smoothed(eye[start:stop], sigma)
                 speed[start:stop] = np.hypot(*np.gradient(smooth, trace.interval, axis=0).T)
         return speed
 
@@ -119,6 +117,14 @@ def fixations_in(trace: Trace, still: np.ndarray, min_ms: float = 100.0, tracked
     long = durations >= min_ms / 1000
     xy = np.array([gaze[start:stop].mean(0, dtype=float) for start, stop in runs[long].tolist()])
     return Trial(trace.subject, trace.trial, trace.stimulus, xy.reshape(-1, 2), onsets[long].round(7), durations[long])
+
+
+def _smoothed(xy: np.ndarray, sigma: float) -> np.ndarray:
+    """By a Gaussian of `sigma` samples. Not SciPy's, since `play --free` runs in a base install."""
+    reach = round(4 * sigma)
+    weights = np.exp(-((np.arange(-reach, reach + 1) / sigma) ** 2) / 2)
+    padded = np.pad(xy, [(reach, reach), (0, 0)], mode="edge")
+    return np.column_stack([np.convolve(axis, weights / weights.sum(), mode="valid") for axis in padded.T])
 
 
 def _cyclopean(eyes: np.ndarray, tracked: np.ndarray) -> np.ndarray:

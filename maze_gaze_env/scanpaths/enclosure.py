@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from maze_gaze_env.compiling import kernel
+from maze_gaze_env.support.compiling import kernel
 
 _GRID_BITS = 25  # products of two coordinates are then exact in float64
 _RIGHT, _STRAIGHT, _LEFT, _BACK = range(4)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from maze_gaze_env.arrays import stack_padded
-from maze_gaze_env.field import Field
 from maze_gaze_env.scanpaths.enclosure import enclosed_area
+from maze_gaze_env.support.arrays import stack_padded
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.task.field import Field
 
 ENERGY_FIXATIONS = 12  # in a maze of the default size: the entrance, and one for each saccade
 MAX_POINTS = 2000
@@ -98,7 +99,7 @@ def multimatch_distance(a: ArrayLike, b: ArrayLike, screen: tuple[float, float] 
 def _default_screen(xy: np.ndarray) -> tuple[float, float]:
     field = Field()
     if (field.clip(xy) != xy).any():
-        raise ValueError("these scanpaths go well beyond a 39-pixel maze: give MultiMatch screen=(width, height)")
+        raise UserError("these scanpaths go well beyond a 39-pixel maze: give MultiMatch screen=(width, height)")
     return field.side, field.side
 
 
@@ -152,7 +153,7 @@ def _line(scanpath: ArrayLike) -> np.ndarray:
 def _points(scanpath: ArrayLike) -> np.ndarray:
     xy = np.asarray(scanpath, float)
     if xy.ndim != 2 or xy.shape[1] != 2 or not 1 <= len(xy) <= MAX_POINTS:
-        raise ValueError(f"a scanpath must be 1 to {MAX_POINTS:,} (x, y) points, not of shape {xy.shape}")
+        raise UserError(f"a scanpath must be 1 to {MAX_POINTS:,} (x, y) points, not of shape {xy.shape}")
     if not np.isfinite(xy).all():
-        raise ValueError("a scanpath must be finite, but this one holds NaN or infinity")
+        raise UserError("a scanpath must be finite, but this one holds NaN or infinity")
     return xy

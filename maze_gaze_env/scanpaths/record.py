@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from maze_gaze_env.checks import check_choice, check_number
-from maze_gaze_env.field import PIXELS_PER_DEGREE
 from maze_gaze_env.mazes import Maze
-from maze_gaze_env.words import counted
+from maze_gaze_env.scanpaths.trial import Trial
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.support.validation import check_choice, check_number
+from maze_gaze_env.support.words import counted
+from maze_gaze_env.task.field import PIXELS_PER_DEGREE
 
 SCHEMA: dict[str, Any] = {
     "subject": pl.String,
@@ -47,24 +49,8 @@ class Screen:
     def distance_px(self) -> float:
         """The eye's distance from the screen, in pixels."""
         if self.width_cm is None or self.distance_cm is None:
-            raise ValueError("degrees need the screen's width and distance: give --width-cm and --distance-cm")
+            raise UserError("degrees need the screen's width and distance: give --width-cm and --distance-cm")
         return self.distance_cm * self.width_px / self.width_cm
-
-
-class Trial(NamedTuple):
-    """One subject's fixations on one showing of a stimulus."""
-
-    subject: str
-    trial: str
-    stimulus: str
-    xy: np.ndarray  # (n, 2)
-    onset_s: np.ndarray  # (n,) from the start of the trial
-    duration_s: np.ndarray  # (n,) NaN where unknown
-
-    def take(self, fixations: Sequence[int] | np.ndarray) -> "Trial":
-        """The same trial, with only the fixations of these numbers."""
-        at = np.asarray(fixations, int)
-        return self._replace(xy=self.xy[at], onset_s=self.onset_s[at], duration_s=self.duration_s[at])
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,15 +118,15 @@ def concatenate(parts: Sequence[Scanpaths]) -> Scanpaths:
     """Join scanpaths that share their units, and no trial."""
     for name in ("units", "origin"):
         if len(found := {getattr(part, name) for part in parts}) > 1:
-            raise ValueError(f"the files differ in {name} ({', '.join(sorted(found))}): convert them first")
+            raise UserError(f"the files differ in {name} ({', '.join(sorted(found))}): convert them first")
     mazes: dict[str, Any] = {}
     for part in parts:
         for name, maze in part.mazes.items():
             if mazes.setdefault(name, maze) != maze:
-                raise ValueError(f"the stimulus {name!r} is a different maze in different files")
+                raise UserError(f"the stimulus {name!r} is a different maze in different files")
     fixations = pl.concat(part.fixations for part in parts)
     if len(twice := fixations.filter(pl.struct(*TRIAL_KEY, "index").is_duplicated())):
-        raise ValueError("subject {!r} has trial {!r} in more than one file".format(*twice.row(0)))
+        raise UserError("subject {!r} has trial {!r} in more than one file".format(*twice.row(0)))
     scales = {part.maze_px_per_degree for part in parts}
     detectors = [part.detector for part in parts]
     notes = {name: value for part in parts for name, value in part.notes.items()}

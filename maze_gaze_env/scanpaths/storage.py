@@ -7,8 +7,14 @@ from typing import Any
 
 import polars as pl
 
-from maze_gaze_env.field import PIXELS_PER_DEGREE
-from maze_gaze_env.files import (
+from maze_gaze_env.mazes.storage import maze_from_json, maze_to_json
+from maze_gaze_env.scanpaths.columns import LABELS, with_mapping
+from maze_gaze_env.scanpaths.fixation_rows import FIXATION_COLUMNS, fixation_rows
+from maze_gaze_env.scanpaths.record import SCHEMA, TRIAL_KEY, Scanpaths, Screen, concatenate
+from maze_gaze_env.scanpaths.table_files import read_table, write_table
+from maze_gaze_env.scanpaths.tables import Table, plain
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.support.files import (
     OtherFormat,
     PathLike,
     as_document,
@@ -19,12 +25,7 @@ from maze_gaze_env.files import (
     write_bytes,
     write_or_keep,
 )
-from maze_gaze_env.mazes.storage import maze_from_json, maze_to_json
-from maze_gaze_env.scanpaths.columns import LABELS, with_mapping
-from maze_gaze_env.scanpaths.fixation_rows import FIXATION_COLUMNS, fixation_rows
-from maze_gaze_env.scanpaths.record import SCHEMA, TRIAL_KEY, Scanpaths, Screen, concatenate
-from maze_gaze_env.scanpaths.table_files import read_table, write_table
-from maze_gaze_env.scanpaths.tables import Table, plain
+from maze_gaze_env.task.field import PIXELS_PER_DEGREE
 
 VERSION = 2
 
@@ -35,7 +36,7 @@ def companion(path: PathLike) -> Path:
 
 def check_scanpaths_output(path: PathLike, overwrite: bool = False) -> None:
     if Path(path).suffix.lower() != ".csv":
-        raise ValueError(f"scanpaths are saved as CSV, so {path} should end in .csv")
+        raise UserError(f"scanpaths are saved as CSV, so {path} should end in .csv")
     if overwrite:
         return
     check_output(path)
@@ -84,7 +85,7 @@ def read_scanpaths(
     if path.is_dir():
         files = sorted(file for file in path.iterdir() if file.suffix.lower() == ".csv")
         if not files:
-            raise ValueError(f"{path} holds no .csv file of fixations")
+            raise UserError(f"{path} holds no .csv file of fixations")
         return concatenate([read_scanpaths(file, columns=columns, time_unit=time_unit) for file in files])
 
     table = read_table(path, with_mapping(FIXATION_COLUMNS, columns), ["x", "y", *(columns or {})])
@@ -119,7 +120,7 @@ def read_about(path: PathLike) -> dict[str, Any]:
 
 def _check_whole(path: Path, rows: int, rows_written: int | None) -> None:
     if rows_written and rows < rows_written:
-        raise ValueError(
+        raise UserError(
             f"{path} is cut short: it has {rows:,} of the {rows_written:,} fixations that were written. "
             f'If you removed the rest on purpose, remove "fixations" from {companion(path).name} too'
         )

@@ -8,21 +8,22 @@ import charset_normalizer
 import polars as pl
 import polars.selectors as cs
 
-from maze_gaze_env.files import PathLike, write_bytes
 from maze_gaze_env.scanpaths.tables import FORMULA, Names, Table, plain
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.support.files import PathLike, write_bytes
 
 MAX_BYTES = 4_000_000_000
 _TITLE_LINES = 200
 _SEPARATORS = ",;\t| "
 
 
-class NoHeader(ValueError):
+class NoHeader(UserError):
     """No line of the file names the columns needed."""
 
 
 def check_size(path: Path) -> None:
     if path.stat().st_size > MAX_BYTES:
-        raise ValueError(f"{path} is over the limit of {MAX_BYTES // 10**9} GB: split it")
+        raise UserError(f"{path} is over the limit of {MAX_BYTES // 10**9} GB: split it")
 
 
 def read_table(path: PathLike, names: Names, required: Sequence[str]) -> Table:
@@ -36,9 +37,9 @@ def read_table(path: PathLike, names: Names, required: Sequence[str]) -> Table:
     places = _places(header, names)
     for role, at in places.items():
         if [plain(cell) for cell in header].count(plain(header[at])) > 1:
-            raise ValueError(f"{path} has two columns named {header[at]!r}, so {role} is ambiguous")
+            raise UserError(f"{path} has two columns named {header[at]!r}, so {role} is ambiguous")
     if rows.is_empty():
-        raise ValueError(f"{path} has no rows under its header")
+        raise UserError(f"{path} has no rows under its header")
     cells = rows.select("line", **{role: pl.nth(at + 1) for role, at in places.items()})
     return Table(path, cells, {role: header[at].strip() for role, at in places.items()})
 
@@ -84,10 +85,10 @@ def _read_text(path: Path, names: Names, required: Sequence[str]) -> tuple[list[
             body.encode(), has_header=False, separator=separator, schema=schema, truncate_ragged_lines=True
         )
     except pl.exceptions.PolarsError as error:
-        raise ValueError(f"{path} is not a readable table: {str(error).splitlines()[0]}") from None
+        raise UserError(f"{path} is not a readable table: {str(error).splitlines()[0]}") from None
     rows = rows.with_row_index("line", above + 1)
     if len(long := rows.filter(pl.col(spare).str.strip_chars() != "")):
-        raise ValueError(f"{path}, line {long['line'][0]}: more cells than the header has. Decimal commas?")
+        raise UserError(f"{path}, line {long['line'][0]}: more cells than the header has. Decimal commas?")
     return header, rows
 
 
@@ -101,7 +102,7 @@ def _read_sheet(path: Path, names: Names, required: Sequence[str]) -> tuple[list
             for name in book.sheet_names
         ]
     except fastexcel.FastExcelError as error:
-        raise ValueError(f"{path} is not a readable workbook: {str(error).splitlines()[0]}") from None
+        raise UserError(f"{path} is not a readable workbook: {str(error).splitlines()[0]}") from None
     tables, failure = [], NoHeader(f"{path} has no sheets")
     for sheet in sheets:
         top = [[cell or "" for cell in row] for row in sheet.head(_TITLE_LINES).iter_rows()]
@@ -111,7 +112,7 @@ def _read_sheet(path: Path, names: Names, required: Sequence[str]) -> tuple[list
         except NoHeader as error:
             failure = error
     if len(tables) > 1:
-        raise ValueError(f"{path} has {len(tables)} sheets of data: save each as a file of its own")
+        raise UserError(f"{path} has {len(tables)} sheets of data: save each as a file of its own")
     if not tables:
         raise failure
     return tables[0]

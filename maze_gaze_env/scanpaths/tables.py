@@ -8,6 +8,8 @@ from pathlib import Path
 
 import polars as pl
 
+from maze_gaze_env.support.errors import UserError
+
 _MISSING = ["", ".", "na", "n/a", "#n/a", "nan", "null", "none"]
 FORMULA = r"'*[=+\-@\t\r]"  # a spreadsheet runs a cell that starts so, unless an apostrophe comes first
 _SUMMARY = r"^(grand )?(totals?|sum|mean|average):?$"
@@ -61,7 +63,7 @@ class Table:
         if bad.any():
             line, value = self.cells.filter(bad).select("line", role).row(0)
             shown = "" if value is None else f" {value!r}"
-            raise ValueError(f"{self.path}, line {line}: {self.headers[role]}{shown} {fault}")
+            raise UserError(f"{self.path}, line {line}: {self.headers[role]}{shown} {fault}")
 
     def _with_points(self, text: pl.DataFrame) -> pl.DataFrame:
         """Settle for the whole table whether commas mark decimals or thousands."""

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from maze_gaze_env.scanpaths import Screen
+from maze_gaze_env.support.errors import UserError
 
 _CHUNK = 1 << 23  # bytes read at a time
 _OTHER_LINE = re.compile(rb"\n(?![0-9][0-9.]*[ \t]+[-0-9.])([^\n]*)")  # any line but a sample
@@ -34,7 +35,7 @@ def parse(path: Path) -> "Parser":
             while chunk := file.read(_CHUNK) + file.readline():
                 parser.feed(chunk)
     except (ValueError, IndexError, pl.exceptions.PolarsError) as error:
-        raise ValueError(f"{path} cannot be read at {parser.line[:60]!r}: {str(error).splitlines()[0]}") from None
+        raise UserError(f"{path} cannot be read at {parser.line[:60]!r}: {str(error).splitlines()[0]}") from None
     parser.messages.sort(key=lambda message: message[0])
     return parser
 
@@ -71,7 +72,7 @@ class Parser:
                 self.blocks.append(Block(float(time), _eyes(rest)))
             case ["SAMPLES" | "EVENTS" as what, kind, *rest]:
                 if kind != "GAZE":
-                    raise ValueError(f"its {what.lower()} are in {kind} units: export gaze, with edf2asc -sg -eg")
+                    raise UserError(f"its {what.lower()} are in {kind} units: export gaze, with edf2asc -sg -eg")
                 block, self.declared = self._block(0), True
                 block.eyes = _eyes(rest) or block.eyes
                 block.rate = float(rest[rest.index("RATE") + 1]) if "RATE" in rest else block.rate
@@ -108,7 +109,7 @@ class Parser:
         if not block.eyes:
             flags = _FLAGS.search(first)
             if not flags and len(first.split()) > 5:
-                raise ValueError("with no header, its columns are ambiguous: export it again with events")
+                raise UserError("with no header, its columns are ambiguous: export it again with events")
             block.eyes = "LR" if flags and len(flags[1]) == 5 else "?"
         # Pupil size follows each eye's x and y. Velocities, inputs and remote mode's target come later.
         wanted = [0, 1, 2, 4, 5][: 1 + 2 * len(block.eyes)]

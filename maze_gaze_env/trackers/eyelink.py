@@ -12,6 +12,7 @@ import numpy as np
 
 from maze_gaze_env.scanpaths import Trial
 from maze_gaze_env.scanpaths.detection import Trace
+from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.trackers.asc import Block, Parser, parse
 from maze_gaze_env.trackers.recording import ImportSettings, Recording, Segment
 
@@ -24,14 +25,14 @@ _TIME = itemgetter(0)
 
 def read(path: Path, settings: ImportSettings) -> Recording | None:
     if path.suffix.lower() == ".edf":
-        raise ValueError(f"{path} is an EDF file: convert it with SR Research's edf2asc, and import the .asc")
+        raise UserError(f"{path} is an EDF file: convert it with SR Research's edf2asc, and import the .asc")
     if path.suffix.lower() != ".asc":
         return None
     parser = parse(path)
     subject = settings.subject or path.stem
     segments = list(_segments(parser, subject, settings))
     if not segments:
-        raise ValueError(f"{path} has no samples or fixations: is it an ASC file from edf2asc?")
+        raise UserError(f"{path} has no samples or fixations: is it an ASC file from edf2asc?")
     if not parser.declared:  # a bare list of samples does not say whether they are gaze
         return Recording(segments, device=parser.device)
     return Recording(segments, "screen_px", parser.origin, parser.screen, parser.device)
@@ -118,7 +119,7 @@ def _matching(parser: Parser, pattern: str) -> list[tuple[float, re.Match[str]]]
     try:
         return [(time, match) for time, text in parser.messages if (match := re.search(pattern, text))]
     except re.error as error:
-        raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
+        raise UserError(f"{pattern!r} is not a regular expression: {error}") from None
 
 
 def _samples(block: Block, eye: str) -> tuple[np.ndarray, np.ndarray]:
@@ -131,7 +132,7 @@ def _samples(block: Block, eye: str) -> tuple[np.ndarray, np.ndarray]:
     block.samples.clear()
     time[1:] += 0.5 * (time[1:] == time[:-1])  # at 2000 Hz, each whole millisecond may be written twice
     if (backwards := np.diff(time) <= 0).any():
-        raise ValueError(f"the samples' time does not increase at {time[backwards.argmax()]:.1f} ms")
+        raise UserError(f"the samples' time does not increase at {time[backwards.argmax()]:.1f} ms")
     return time, _chosen(eyes, block.eyes, eye)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from maze_gaze_env.scanpaths import read_scanpaths
 from maze_gaze_env.scanpaths.fixation_rows import FIXATION_COLUMNS
 from maze_gaze_env.scanpaths.table_files import NoHeader
+from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.trackers.recording import ImportSettings, Recording, Segment
 
 
@@ -14,10 +15,10 @@ def read(path: Path, settings: ImportSettings) -> Recording | None:
     try:
         scanpaths = read_scanpaths(path, columns=columns, time_unit=settings.time_unit)
     except NoHeader as error:
-        raise ValueError(f"{error}. Name them, as in --columns x PosX y PosY, with time too for samples") from None
+        raise UserError(f"{error}. Name them, as in --columns x PosX y PosY, with time too for samples") from None
     untimed = scanpaths.fixations["duration_s"].is_null().all()
     if untimed and scanpaths.units == "unknown" and settings.detector != "tracker":
-        raise ValueError(
+        raise UserError(
             f"{path} has no times or durations, so its rows could be samples or fixations. Name the column, as in "
             "--columns time Clock, or if they are fixations say --detector tracker"
         )

@@ -7,6 +7,7 @@ import numpy as np
 
 from maze_gaze_env.scanpaths import Trial
 from maze_gaze_env.scanpaths.detection import Detector
+from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.trackers.geometry import Geometry
 from maze_gaze_env.trackers.recording import ImportSettings, Recording, Segment
 
@@ -31,10 +32,10 @@ def choose_detector(recording: Recording, geometry: Geometry, settings: ImportSe
 
     if name == "tracker":
         if has_samples and not has_events:
-            raise ValueError("the file has none of the tracker's own fixations: leave out --detector")
+            raise UserError("the file has none of the tracker's own fixations: leave out --detector")
         return None
     if not has_samples:
-        raise ValueError(f"the {name} detector needs samples, and the file has only fixations")
+        raise UserError(f"the {name} detector needs samples, and the file has only fixations")
     return Detector(settings.smoothing_ms, settings.threshold if name == "velocity" else None, settings.min_fixation_ms)
 
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from maze_gaze_env.field import PIXELS_PER_DEGREE
 from maze_gaze_env.scanpaths import Screen
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.task.field import PIXELS_PER_DEGREE
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Geometry:
     def to_screen(self, xy: np.ndarray) -> np.ndarray:
         """Pixels from the top left corner of the screen, y down."""
         if self.units not in ("screen_px", "screen_fraction", "deg") or self.origin == "unknown" or not self.screen:
-            raise ValueError("placing gaze on the screen needs the file's --units and --origin, and --screen-px")
+            raise UserError("placing gaze on the screen needs the file's --units and --origin, and --screen-px")
         size = np.array([self.screen.width_px, self.screen.height_px], xy.dtype)
         if self.units == "deg":
             corner = np.arctan(size / 2 / self.screen.distance_px) * (self.origin != "center")
@@ -41,7 +42,7 @@ class Geometry:
         if self.units == "maze_px" and self.maze_px_per_degree is not None:
             return xy / self.maze_px_per_degree
         if not self.screen or not self.knows_degrees:
-            raise ValueError("degrees need the file's --units, and --screen-px, --width-cm and --distance-cm")
+            raise UserError("degrees need the file's --units, and --screen-px, --width-cm and --distance-cm")
         from_center = self.to_screen(xy)
         from_center -= np.array([self.screen.width_px, self.screen.height_px]) / 2
         return np.degrees(np.arctan(from_center / self.screen.distance_px))

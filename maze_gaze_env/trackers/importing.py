@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from maze_gaze_env.checks import check_choice
-from maze_gaze_env.files import PathLike
 from maze_gaze_env.scanpaths import Scanpaths, Screen, Trial
 from maze_gaze_env.scanpaths.record import concatenate
 from maze_gaze_env.scanpaths.table_files import check_size
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.support.files import PathLike
+from maze_gaze_env.support.validation import check_choice
 from maze_gaze_env.trackers import eyelink, fixation_table, sample_table
 from maze_gaze_env.trackers.fixations import Quality, choose_detector, fixations_of
 from maze_gaze_env.trackers.geometry import Geometry
@@ -46,7 +47,7 @@ def import_with_quality(
     check_choice("detector", settings.detector, ["auto", "velocity", "adaptive", "tracker"])
     check_choice("eye", settings.eye, ["both", "left", "right"])
     if not files:
-        raise ValueError("give at least one file to import")
+        raise UserError("give at least one file to import")
     if manifest is not None:  # the fixation on the entrance begins before its maze is shown
         settings = replace(settings, cut_fixations=True)
     plan, quality = None if manifest is None else read_manifest(manifest), dict[str, Quality]()
@@ -97,21 +98,21 @@ def _screen(recording: Recording, manifest: Manifest | None, settings: ImportSet
     if manifest and screen:
         sizes = [f"{s.width_px} × {s.height_px}" for s in (screen, manifest.screen)]
         if sizes[0] != sizes[1]:
-            raise ValueError(f"the recording's screen is {sizes[0]} px, but the stimuli were made for {sizes[1]}")
+            raise UserError(f"the recording's screen is {sizes[0]} px, but the stimuli were made for {sizes[1]}")
         screen = manifest.screen
     measures = {name: value for name, value in asdict(settings).items() if name.endswith("_cm") and value is not None}
     if measures and not screen:
-        raise ValueError("the file does not give the screen's size in pixels: add --screen-px WIDTH HEIGHT")
+        raise UserError("the file does not give the screen's size in pixels: add --screen-px WIDTH HEIGHT")
     return replace(screen, **measures) if screen else None
 
 
 def _check_placement(path: Path, trials: list[Trial], manifest: Manifest) -> None:
     """Trials numbered from 0, or y the wrong way up, would otherwise give wrong scores and no error."""
     if not trials:
-        raise ValueError(f"no trial of {path} with a fixation is in the manifest, by its image or its number")
+        raise UserError(f"no trial of {path} with a fixation is in the manifest, by its image or its number")
     nearest = np.median([np.linalg.norm(t.xy[:3] - manifest.mazes[t.stimulus].entrance, axis=1).min() for t in trials])
     if nearest > _FAR_FROM_ENTRANCE:
-        raise ValueError(
+        raise UserError(
             f"{path} does not match the manifest: trials typically begin {nearest:.0f} maze pixels from the "
             "entrance. Check --units and --origin, and that trials are numbered from 1"
         )

@@ -7,10 +7,10 @@ from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
-from maze_gaze_env.files import PathLike, read_document, reading, write_document
 from maze_gaze_env.mazes import Maze
 from maze_gaze_env.mazes.storage import maze_from_json, maze_to_json
 from maze_gaze_env.scanpaths import Screen, Trial
+from maze_gaze_env.support.files import PathLike, read_document, reading, write_document
 
 VERSION = 1
 NAME = "manifest.json"

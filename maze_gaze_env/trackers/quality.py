@@ -8,10 +8,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from more_itertools import map_reduce
 
-from maze_gaze_env import palette
-from maze_gaze_env.files import PathLike, write_or_keep
-from maze_gaze_env.pages import render_page, svg
 from maze_gaze_env.scanpaths import Scanpaths, Trial
+from maze_gaze_env.support import palette
+from maze_gaze_env.support.files import PathLike, write_or_keep
+from maze_gaze_env.support.pages import render_page, svg
 from maze_gaze_env.trackers.fixations import Quality
 
 _MOST_POINTS, _MOST_FIGURES = 1500, 60

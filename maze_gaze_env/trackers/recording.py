@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from maze_gaze_env.field import PIXELS_PER_DEGREE
 from maze_gaze_env.mazes import Maze
 from maze_gaze_env.scanpaths import Screen, Trial
 from maze_gaze_env.scanpaths.detection import Trace
+from maze_gaze_env.task.field import PIXELS_PER_DEGREE
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from maze_gaze_env.scanpaths.detection import Trace
 from maze_gaze_env.scanpaths.fixation_rows import FIXATION_COLUMNS
 from maze_gaze_env.scanpaths.table_files import NoHeader, read_table
 from maze_gaze_env.scanpaths.tables import Names, Table, plain
+from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.trackers.recording import ImportSettings, Recording, Segment
 
 # `x` and `y` are the only eye, or the left one.
@@ -66,7 +67,7 @@ def _traces(table: Table, settings: ImportSettings) -> Iterator[Trace]:
         trace = Trace(subject, trial, stimulus, time[rows] - time[rows[0]], eyes[:, rows])
         if len(rows) > 10 and not _RATES[0] <= 1 / trace.interval <= _RATES[1]:
             rate = f"{1 / trace.interval:.3g} samples a second"
-            raise ValueError(f"{table.path} would have {rate}: check the unit of {table.headers['time']!r}")
+            raise UserError(f"{table.path} would have {rate}: check the unit of {table.headers['time']!r}")
         yield trace
 
 

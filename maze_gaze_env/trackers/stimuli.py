@@ -6,12 +6,13 @@ from collections.abc import Sequence
 import polars as pl
 from PIL import Image, ImageDraw
 
-from maze_gaze_env import palette
-from maze_gaze_env.checks import check_number
-from maze_gaze_env.files import PathLike, atomic
 from maze_gaze_env.mazes import Maze, MazeSet
 from maze_gaze_env.scanpaths import Screen
 from maze_gaze_env.scanpaths.table_files import write_table
+from maze_gaze_env.support import palette
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.support.files import PathLike, atomic
+from maze_gaze_env.support.validation import check_number
 from maze_gaze_env.trackers.manifest import Manifest, write_manifest
 
 _MOST_ROUNDING = 0.2  # of the maze's width
@@ -42,7 +43,7 @@ def _plan(trials: Sequence[Maze], screen: Screen, degrees: float) -> Manifest:
     wanted = 2 * screen.distance_px * math.tan(math.radians(degrees / 2))
     scale = round(wanted / side)
     if scale * side > min(screen.width_px, screen.height_px) or abs(scale * side / wanted - 1) > _MOST_ROUNDING:
-        raise ValueError(
+        raise UserError(
             f"a maze of {degrees:g}° would be {wanted:.0f} px wide, which does not suit this screen: "
             "are its width and distance in cm?"
         )

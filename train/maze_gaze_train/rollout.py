@@ -1,21 +1,26 @@
 """The one way that agents meet the environment, whether they look freely or follow a person."""
 
-import inspect
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from more_itertools import chunked
 
-from maze_gaze_agents.registry import through
-from maze_gaze_env import Field, Fovea, Maze, MazeSet
-from maze_gaze_env.arrays import Observation, stack_padded
-from maze_gaze_env.datasets.humans import MAX_FIXATIONS, Showing
-from maze_gaze_env.field import EXIT_RADIUS
+from maze_gaze_agents.core.adapter import Adapter, adapted
+from maze_gaze_agents.interface import AgentLike
+from maze_gaze_env import Fovea, Maze, MazeSet
+from maze_gaze_env.support.arrays import Observation, stack_padded
+from maze_gaze_env.task.field import EXIT_RADIUS
 from maze_gaze_env.vector import MazeGazeVectorEnv
 
+if TYPE_CHECKING:  # these need the lab extra, and `play` does not
+    from maze_gaze_env.datasets.humans import MazeTrial
+    from maze_gaze_env.scanpaths import Trial
+
 _PIXELS_AT_ONCE = 400_000  # 263 episodes at the default size
+_REPLAY_PIXELS_AT_ONCE = 100_000  # fewer, since a batch lasts as long as its longest trial
+_REPLAY_SACCADES = 1000  # a budget that no person's trial reaches
 
 
 class Step(NamedTuple):
@@ -39,20 +44,24 @@ class Episodes:
 
     gaze: np.ndarray  # (n, steps + 1, 2), from the entrance on
     ball: np.ndarray  # (n, steps, 2)
-    guess: np.ndarray | None  # (n, steps, 2): the agent's own ball
+    guess: np.ndarray | None  # (n, steps, 2): the agent's own ball, if it has one at every step
     exit: np.ndarray  # (n, 2)
 
-    def task_scores(self) -> dict[str, np.ndarray]:
-        """Each (n,)."""
-        on_exit = np.linalg.norm(self.gaze[:, 1:] - self.exit[:, None], axis=2) <= EXIT_RADIUS
-        scores = {"success": on_exit[:, -1].astype(float), "reached": on_exit.any(1).astype(float)}
-        if self.guess is not None:
-            scores["ball_error"] = np.linalg.norm(self.guess - self.ball, axis=2).mean(1, dtype=float)
-        return scores
+    @property
+    def on_exit(self) -> np.ndarray:
+        """(n, steps + 1)"""
+        return np.linalg.norm(self.gaze - self.exit[:, None], axis=2) <= EXIT_RADIUS
+
+    @property
+    def ball_errors(self) -> np.ndarray | None:
+        """(n, steps)"""
+        if self.guess is None:
+            return None
+        return np.linalg.norm(self.guess - self.ball, axis=2)
 
 
 def steps(
-    agent: Any,
+    agent: AgentLike | Adapter,
     mazes: MazeSet,
     fovea: Fovea,
     seed: int | Sequence[int],
@@ -60,81 +69,93 @@ def steps(
     person: Person | None = None,
 ) -> Iterator[Step]:
     """Step the real environment, one episode on each maze."""
+    agent = adapted(agent)
+    if person is None:
+        env = MazeGazeVectorEnv(len(mazes), fovea=fovea, mazes=mazes, max_saccades=saccades)
+        first_gaze = None
+        saccades = env.dynamics.settings.saccades
+    else:
+        env = MazeGazeVectorEnv(len(mazes), fovea=fovea, mazes=mazes, max_saccades=_REPLAY_SACCADES)
+        first_gaze = person.xy[:, 0]
+        saccades = person.xy.shape[1] - 1
+
     # Separate seeds, or an agent could redraw the noise from its own.
     env_seed, agent_seed = np.random.SeedSequence(seed).generate_state(2).tolist()
-    n, saccades = len(mazes), person.xy.shape[1] - 1 if person else saccades or Field(mazes.size).saccades
-    env = MazeGazeVectorEnv(n, fovea=fovea, mazes=mazes, max_saccades=MAX_FIXATIONS if person else saccades)
-    obs, _ = env.reset(seed=env_seed, options={"maze": mazes, "gaze": person.xy[:, 0] if person else None})
-    told = {"mazes": mazes[np.arange(n)]} if getattr(agent, "privileged", False) else {}
-    agent.reset(n, seed=agent_seed >> 1, **told)
-    takes_duration = _takes_duration(agent)
+    obs, _ = env.reset(seed=env_seed, options={"maze": mazes, "gaze": first_gaze})
+    agent.reset(mazes, seed=agent_seed >> 1)
+
     for t in range(saccades):
-        if person and takes_duration and np.isfinite(person.seconds[:, t]).all():
-            action = np.asarray(agent.act(obs, duration=person.seconds[:, t].copy()))
-        else:
-            action = np.asarray(agent.act(obs))
-        if action.shape != (n, 2) or not np.isfinite(action).all():
-            raise ValueError(f"act() must return finite actions of shape {(n, 2)}, got shape {action.shape}")
-        yield Step(env, obs, env.to_pixels(action.clip(-1, 1)))
-        obs = env.step(env.to_action(person.xy[:, t + 1]) if person else action)[0]
+        duration = None
+        if person is not None and np.isfinite(person.seconds[:, t]).all():
+            duration = person.seconds[:, t]
+        action = agent.act(obs, duration)
+        yield Step(env, obs, proposal=env.to_pixels(action.clip(-1, 1)))
+        if person is not None:
+            action = env.to_action(person.xy[:, t + 1])
+        obs, *_ = env.step(action)
 
 
-def rollout(agent: Any, mazes: Sequence[Maze], fovea: Fovea, seed: int = 0, saccades: int | None = None) -> Episodes:
+def rollout(
+    agent: AgentLike | Adapter, mazes: Sequence[Maze], fovea: Fovea, seed: int = 0, saccades: int | None = None
+) -> Episodes:
     """One episode on each maze, each with noise of its own."""
-    agent = through(agent, fovea)
-    mazes, gaze, ball, guesses = MazeSet.of(mazes), [], [], []
-    for rows in _batches(np.arange(len(mazes)), mazes):
-        guess = []
+    agent = adapted(agent).through(fovea)
+    mazes = MazeSet.of(mazes)
+    gazes = []
+    balls = []
+    guesses: list[list[np.ndarray | None]] = []  # by batch and step
+    for rows in _batches(np.arange(len(mazes)), mazes, _PIXELS_AT_ONCE):
+        guesses.append([])
         for step in steps(agent, mazes[rows], fovea, [seed, rows[0]], saccades):
             dynamics = step.env.dynamics
-            if getattr(agent, "ball", None) is not None:
-                guess.append(_checked_ball(agent.ball, len(rows)))
-        gaze.append(dynamics.scanpath)
-        ball.append(dynamics.track[:, 1:])
-        guesses.append(guess)
-    own = None
-    if all(len(guess) == dynamics.settings.saccades for guess in guesses):  # a ball on only some steps has no score
-        own = np.concatenate([np.stack(guess, 1) for guess in guesses])
-    return Episodes(np.concatenate(gaze), np.concatenate(ball), own, mazes.paths[:, -1])
+            guesses[-1].append(agent.ball())
+        gazes.append(dynamics.scanpath)
+        balls.append(dynamics.track[:, 1:])
+
+    guess = None
+    if all(ball is not None for batch in guesses for ball in batch):
+        guess = np.concatenate([np.array(batch).swapaxes(0, 1) for batch in guesses])
+    return Episodes(np.concatenate(gazes), np.concatenate(balls), guess, exit=mazes.paths[:, -1])
 
 
 def replay(
-    agent: Any, showings: Sequence[Showing], fovea: Fovea, read: Callable[[Step, np.ndarray], np.ndarray], seed: int = 0
+    agent: AgentLike | Adapter,
+    showings: Sequence["MazeTrial"],
+    fovea: Fovea,
+    read: Callable[[Step, np.ndarray], np.ndarray],
+    seed: int = 0,
 ) -> list[np.ndarray]:
-    """Lead the agent through people's fixations. Before each saccade, call `read(step, next fixations)`.
+    """Lead the agent through people's trials. Before each saccade, call `read(step, next fixations)`.
 
     Returns, for each trial of k fixations, the k − 1 rows that `read` gave.
     """
-    mazes, lengths = MazeSet.of([s.maze for s in showings]), np.array([len(s.trial.xy) for s in showings])
-    results = [np.empty(0)] * len(showings)
-    known = np.concatenate([s.trial.duration_s[np.isfinite(s.trial.duration_s)] for s in showings])
-    typical = float(np.median(known)) if len(known) else np.nan  # a gap must not cost other trials their durations
-    order = np.argsort(lengths, kind="stable")  # trials of like length share a batch
-    for rows in _batches(order[lengths[order] > 1], mazes, share=4):
-        trials = [showings[i].trial for i in rows]
-        xy, seconds = stack_padded([t.xy for t in trials]), stack_padded([t.duration_s for t in trials])
-        moments = steps(
-            agent, mazes[rows], fovea, [seed, rows[0]], person=Person(xy, np.nan_to_num(seconds, nan=typical))
-        )
-        values = np.stack([read(step, xy[:, t + 1]) for t, step in enumerate(moments)], 1)
-        for i, own in zip(rows, values, strict=True):
-            results[i] = own[: lengths[i] - 1]
+    trials = [showing.trial for showing in showings]
+    mazes = MazeSet.of([showing.maze for showing in showings])
+    lengths = np.array([len(trial.xy) for trial in trials])
+    by_length = np.argsort(lengths, kind="stable")
+    with_saccades = by_length[lengths[by_length] > 1]
+    typical_seconds = _median_duration(trials)
+
+    results = [np.empty(0)] * len(trials)
+    for rows in _batches(with_saccades, mazes, _REPLAY_PIXELS_AT_ONCE):
+        xy = stack_padded([trials[row].xy for row in rows])
+        seconds = stack_padded([trials[row].duration_s for row in rows])
+        # One trial's missing duration must not cost the rest of the batch theirs.
+        person = Person(xy, np.nan_to_num(seconds, nan=typical_seconds))
+        moments = steps(agent, mazes[rows], fovea, [seed, rows[0]], person=person)
+        values = np.stack([read(step, xy[:, t + 1]) for t, step in enumerate(moments)], axis=1)
+        for row, own in zip(rows, values, strict=True):
+            results[row] = own[: lengths[row] - 1]
     return results
 
 
-def _takes_duration(agent: Any) -> bool:
-    parameters = inspect.signature(agent.act).parameters.values()
-    return any(parameter.name == "duration" or parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
+def _median_duration(trials: Sequence["Trial"]) -> float:
+    """NaN if none is known."""
+    seconds = np.concatenate([trial.duration_s for trial in trials])
+    known = seconds[np.isfinite(seconds)]
+    return float(np.median(known)) if len(known) else np.nan
 
 
-def _checked_ball(ball: Any, n: int) -> np.ndarray:
-    pixels = np.array(ball, float)
-    if pixels.shape != (n, 2):
-        raise ValueError(f"the agent's ball must have shape {(n, 2)}, an (x, y) for each episode, not {pixels.shape}")
-    if not np.isfinite(pixels).all():
-        raise ValueError("the agent's ball holds NaN or infinity")
-    return pixels
-
-
-def _batches(rows: np.ndarray, mazes: MazeSet, share: int = 1) -> Iterator[np.ndarray]:
-    return map(np.array, chunked(rows, max(1, _PIXELS_AT_ONCE // share // mazes.images[0].size)))
+def _batches(rows: np.ndarray, mazes: MazeSet, pixels: int) -> Iterator[np.ndarray]:
+    episodes = max(1, pixels // mazes.images[0].size)
+    return map(np.array, chunked(rows, episodes))

@@ -1,14 +1,15 @@
 """One step of a gaze network, and the agent that runs such a network in the environment."""
 
-from typing import Any, NamedTuple
+from contextlib import AbstractContextManager
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from maze_gaze_agents.agent import Agent, Observation
-from maze_gaze_agents.fovea import FoveaLayer
-from maze_gaze_agents.observations import position
+from maze_gaze_agents.core.agent import Agent, Observation
+from maze_gaze_agents.differentiable.fovea import FoveaLayer
+from maze_gaze_agents.differentiable.observations import position
 from maze_gaze_env import Field, Fovea
 
 _EPISODES_AT_ONCE = 32  # keeps a network's activations in the processor's cache
@@ -28,6 +29,16 @@ class Output(NamedTuple):
 
 
 class GazeNetwork(nn.Module):
+    """A subclass gives `forward`. The rest is how it tells a trainer what it needs."""
+
+    name: ClassVar[str]
+    fits_any_size: ClassVar[bool] = False
+    """Whether one set of weights serves mazes of every size."""
+    suits_bfloat16: ClassVar[bool] = False
+    """Whether it may be trained under autocast."""
+    can_be_tied: ClassVar[bool] = False
+    """Whether it has a `tied`."""
+
     def __init__(self, fovea: Fovea, size: int = 20) -> None:
         super().__init__()
         self.fovea, self.field = FoveaLayer(fovea), Field(size)
@@ -35,6 +46,22 @@ class GazeNetwork(nn.Module):
     def forward(self, glimpse: Glimpse, memory: Any = None) -> Output:
         """`memory` is None on an episode's first step."""
         raise NotImplementedError
+
+    def tied(self, trained: bool) -> nn.Module:
+        """A twin whose weights are parametrized so that turning the maze turns the outputs.
+
+        The twin's `parameters()` are what to optimise, and it has an attribute for each of this network's weights.
+        They start as this network's if `trained`, and else at random.
+        """
+        raise NotImplementedError
+
+    def ball_log_likelihood(self, features: Tensor, ball: Tensor) -> Tensor | None:
+        """(steps, n) of the true `ball` (steps, n, 2), if the stacked `features` are a distribution over it."""
+        return None
+
+    def more_precisely(self) -> AbstractContextManager[None] | None:
+        """A context in which to redo an update whose gradient overflowed, if this network's can."""
+        return None
 
     def look(self, image: Tensor, gaze: Tensor, entrance: Tensor, noise: Tensor, memory: Any) -> Output:
         """A step on the true image, through the fovea, as in training."""

@@ -6,15 +6,21 @@ import torch
 from torch import Tensor, nn
 
 from maze_gaze_agents.networks.base import GazeNetwork, Glimpse, NetworkAgent, Output
+from maze_gaze_agents.networks.tying import tied_twin
 from maze_gaze_env import Fovea
 from maze_gaze_env.datasets import li2022
-from maze_gaze_env.fovea import FOVEAS
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.task.fovea import FOVEAS
 
 MEMORY = 8
 
 
 class PaperNetwork(GazeNetwork):
     """A memory CNN, and a saccade CNN whose two heads give the next gaze and the ball, in pixels."""
+
+    name = "paper"
+    suits_bfloat16 = True
+    can_be_tied = True
 
     def __init__(self, fovea: Fovea, size: int = 20) -> None:
         super().__init__(fovea, size)
@@ -35,11 +41,16 @@ class PaperNetwork(GazeNetwork):
     def forward(self, glimpse: Glimpse, memory: Tensor | None = None) -> Output:
         seen, m = glimpse.seen, glimpse.m.detach()
         if (size := (seen.shape[-1] + 1) // 2) != self.field.size:
-            raise ValueError(f"this network is for mazes of {self.field.size} cells a side, not {size}")
+            raise UserError(f"this network is for mazes of {self.field.size} cells a side, not {size}")
         memory = seen.expand(-1, MEMORY, -1, -1) if memory is None else self.memory(_stack(seen, memory, m))
         features = self.saccade(_stack(seen, memory, m))
         with torch.autocast(seen.device.type, enabled=False):  # bfloat16 is too coarse for a position
             return Output(self.gaze(features.float()), self.ball(features.float()), memory, features)
+
+    def tied(self, trained: bool) -> nn.Module:
+        twin = tied_twin(self, trained)
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return twin
 
 
 def authors_agent(objective: str) -> NetworkAgent:
@@ -58,7 +69,7 @@ def authors_agent(objective: str) -> NetworkAgent:
         }
         network.load_state_dict(weights)
     except (pickle.UnpicklingError, RuntimeError, KeyError, EOFError):
-        raise ValueError(f"{li2022.home()} does not hold plain weights for {objective}: add it again") from None
+        raise UserError(f"{li2022.home()} does not hold plain weights for {objective}: add it again") from None
     return NetworkAgent(network, simulates_ball=objective != "exit")
 
 

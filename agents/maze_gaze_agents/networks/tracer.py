@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from maze_gaze_agents.networks.base import GazeNetwork, Glimpse, Output
-from maze_gaze_agents.paths import PathModel, mean_position, posterior, turn_matrix
+from maze_gaze_agents.observers.paths import PathModel, mean_position, posterior, turn_matrix
 from maze_gaze_env import Fovea
-from maze_gaze_env.field import CELLS_PER_STEP
+from maze_gaze_env.task.field import CELLS_PER_STEP
 
 PHASES = 3
 LOOKAHEAD = 8  # cells followed beyond the ball
@@ -22,6 +22,9 @@ class Tracer(GazeNetwork):
 
     Gates and turning weights start at random. Any maze size fits the same weights.
     """
+
+    name = "tracer"
+    fits_any_size = True
 
     def __init__(self, fovea: Fovea, size: int = 20) -> None:
         super().__init__(fovea, size)
@@ -45,8 +48,15 @@ class Tracer(GazeNetwork):
         places = self._soft_argmax(ahead)
         return Output(torch.einsum("k,knd->nd", self.lead.softmax(0), places), places[0], (evidence, steps), ahead[0])
 
+    def ball_log_likelihood(self, features: Tensor, ball: Tensor) -> Tensor:
+        """Its features are a probability map of the ball, over cells."""
+        x, y = (ball / 2).long().unbind(2)
+        cell = y * features.shape[-1] + x
+        chance = features.flatten(2).gather(2, cell[..., None])[..., 0]
+        return chance.clamp(min=1e-20).log()
+
     @contextmanager
-    def in_float64(self) -> Iterator[None]:
+    def more_precisely(self) -> Iterator[None]:
         """Slower. When a sharp fovea makes the network sure of a wrong path, its gradient overflows float32."""
         self._sums_in = torch.float64
         try:

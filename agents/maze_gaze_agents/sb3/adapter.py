@@ -8,11 +8,13 @@ import numpy as np
 import torch
 from stable_baselines3.common.vec_env import VecEnv
 
-from maze_gaze_agents.agent import Agent, Observation
+from maze_gaze_agents.core.agent import Agent, Observation
 from maze_gaze_agents.sb3.matching import check_normalization, check_spaces, with_fovea
 from maze_gaze_agents.sb3.stand_in import Driver, StandIn, wrapped
 from maze_gaze_agents.sb3.wrappers import Wrapper, wrappers_of
-from maze_gaze_env.settings import Settings
+from maze_gaze_env.datasets.named import settings_from
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.task.settings import Settings
 
 _SETTINGS_THAT_MATTER = ("fovea", "size", "objective", "relative_actions", "reward")
 
@@ -47,7 +49,7 @@ class SB3Agent(Agent):
         self.wrappers = wrappers
         self.deterministic = deterministic
         self._settings = settings
-        parsed = Settings.parse(**settings)
+        parsed = settings_from(**settings)
         self._relative = parsed.relative_actions
         self.fovea = parsed.fovea if "fovea" in settings else None
 
@@ -88,7 +90,7 @@ def _play(model: Any, venv: VecEnv, stand_in: StandIn, deterministic: bool) -> N
 def _check_known(view: Any) -> None:
     parts = view.values() if isinstance(view, dict) else [view]
     if any(np.isnan(part).any() for part in parts):
-        raise ValueError(
+        raise UserError(
             "the wrappers give NaN, as one does that shows the model its reward, and an agent gets no rewards. "
             'If the model was trained with rewards at the end only, pass reward="delayed"'
         )

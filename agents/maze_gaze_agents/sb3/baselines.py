@@ -8,12 +8,14 @@ from sb3_contrib import RecurrentPPO
 from stable_baselines3 import PPO, SAC
 from torch import nn
 
-from maze_gaze_agents.agent import Agent
+from maze_gaze_agents.core.agent import Agent
+from maze_gaze_agents.core.cards import BaselineCard
+from maze_gaze_agents.core.storage import load_weights
 from maze_gaze_agents.sb3.adapter import from_sb3
 from maze_gaze_agents.sb3.vec_env import MazeGazeVecEnv
 from maze_gaze_agents.sb3.view import CorridorFeatures, GazeCentered
-from maze_gaze_agents.storage import load_weights
-from maze_gaze_env.fovea import Fovea, as_fovea
+from maze_gaze_env.support.validation import check_choice
+from maze_gaze_env.task.fovea import Fovea, as_fovea
 
 ALGORITHMS: dict[str, Any] = {"ppo": PPO, "recurrent-ppo": RecurrentPPO, "sac": SAC}
 
@@ -46,12 +48,13 @@ def as_agent(policy: Any, algorithm: str, fovea: Fovea, size: int) -> Agent:
     return from_sb3(policy, [view_for(algorithm, fovea)], fovea=fovea, size=size)
 
 
-def load(card: dict[str, Any], folder: Path) -> Agent:
-    algorithm, fovea = card["algorithm"], as_fovea(card["fovea"])
-    name, options = policy_for(algorithm, card["width"])
-    view = view_for(algorithm, fovea)(MazeGazeVecEnv(size=card["size"]))
+def load(card: BaselineCard, folder: Path) -> Agent:
+    algorithm, fovea = card.algorithm, as_fovea(card.fovea)
+    check_choice("algorithm", algorithm, ALGORITHMS)
+    name, options = policy_for(algorithm, card.width)
+    view = view_for(algorithm, fovea)(MazeGazeVecEnv(size=card.size))
     policy = ALGORITHMS[algorithm].policy_aliases[name](
         view.observation_space, view.action_space, lambda _: 0, **options
     )
     load_weights(folder, acting_part(policy))
-    return as_agent(policy, algorithm, fovea, card["size"])
+    return as_agent(policy, algorithm, fovea, card.size)

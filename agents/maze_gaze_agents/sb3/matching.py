@@ -10,7 +10,8 @@ from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
 from maze_gaze_agents.sb3.stand_in import StandIn, wrapped
 from maze_gaze_agents.sb3.wrappers import Wrapper, layers_of
-from maze_gaze_env.fovea import FOVEAS
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.task.fovea import FOVEAS
 
 
 def with_fovea(settings: dict[str, Any], model: Any, wrappers: Sequence[Wrapper]) -> dict[str, Any]:
@@ -29,34 +30,34 @@ def check_spaces(model: Any, venv: VecEnv) -> None:
     seen = _shapes(venv.observation_space)
     expected = _shapes(model.observation_space)
     if seen != expected:
-        raise ValueError(f"the model takes observations of shape {expected}, not {seen}: pass its wrappers=[...]")
+        raise UserError(f"the model takes observations of shape {expected}, not {seen}: pass its wrappers=[...]")
     if venv.observation_space != model.observation_space:
-        raise ValueError("the model's observations have other bounds than these: pass its fovea= and wrappers=[...]")
+        raise UserError("the model's observations have other bounds than these: pass its fovea= and wrappers=[...]")
     if venv.action_space != model.action_space:
-        raise ValueError(f"the model acts in {model.action_space}, not {venv.action_space}: pass its wrappers=[...]")
+        raise UserError(f"the model acts in {model.action_space}, not {venv.action_space}: pass its wrappers=[...]")
 
 
 def check_normalization(model: Any, venv: VecEnv, wrappers_were_listed: bool) -> None:
     """A saved model holds no statistics of its observations, and without them it acts at random."""
     layers = list(layers_of(venv))
     if any(isinstance(layer, gym.wrappers.NormalizeObservation) and layer.update_running_mean for layer in layers):
-        raise ValueError(
+        raise UserError(
             "a new NormalizeObservation would learn other statistics than the model knows: "
             "give it the trained obs_rms, and set update_running_mean = False"
         )
     normalizers = [layer for layer in layers if isinstance(layer, VecNormalize)]
     if any(map(_is_untrained, normalizers)) and _was_normalized(model) is not False:
-        raise ValueError("this VecNormalize has seen no observation: pass the trained one, as from VecNormalize.load")
+        raise UserError("this VecNormalize has seen no observation: pass the trained one, as from VecNormalize.load")
     if normalizers or not hasattr(model, "_last_original_obs"):
         return
     normalized = _was_normalized(model)
     if normalized:
-        raise ValueError(
+        raise UserError(
             "the model was trained under VecNormalize, which is saved apart from it: "
             "pass wrappers=[VecNormalize.load(path, venv)], after any others"
         )
     if normalized is None and not wrappers_were_listed:
-        raise ValueError("the model may have been trained under VecNormalize: pass that in wrappers, or wrappers=[]")
+        raise UserError("the model may have been trained under VecNormalize: pass that in wrappers, or wrappers=[]")
 
 
 def _was_normalized(model: Any) -> bool | None:

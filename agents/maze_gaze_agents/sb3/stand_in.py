@@ -18,8 +18,9 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from maze_gaze_agents.sb3.vec_env import BatchVecEnv
 from maze_gaze_agents.sb3.wrappers import Wrapper
-from maze_gaze_env.arrays import Observation
 from maze_gaze_env.env import MazeGazeEnv
+from maze_gaze_env.support.arrays import Observation
+from maze_gaze_env.support.errors import UserError
 
 _PAID_AT_THE_END = ("delayed", "sparse")
 
@@ -96,7 +97,7 @@ class StandIn(BatchVecEnv):
             pairs = zip(coroutines, self._each_obs(), strict=True)
             outcomes = [coroutine.switch((obs, self.reward, self.over)) for coroutine, obs in pairs]
         if not all(coroutine.dead for coroutine in coroutines):
-            raise ValueError("a wrapper steps some episodes more often than others, and a batch cannot follow that")
+            raise UserError("a wrapper steps some episodes more often than others, and a batch cannot follow that")
         space = self.observation_space
         batch: Any = create_empty_array(space, self.num_envs)
         return concatenate(space, [outcome[0] for outcome in outcomes], batch)

@@ -8,11 +8,11 @@ from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 from torch import Tensor, nn
 
-from maze_gaze_agents.agent import Observation
-from maze_gaze_agents.fovea import FoveaLayer
+from maze_gaze_agents.core.agent import Observation
+from maze_gaze_agents.differentiable.fovea import FoveaLayer
 from maze_gaze_env import Field, Fovea
-from maze_gaze_env.field import CELLS_PER_STEP
 from maze_gaze_env.mazes.maze import HEADINGS
+from maze_gaze_env.task.field import CELLS_PER_STEP
 
 REACH = CELLS_PER_STEP  # of a move, counted along the axes
 

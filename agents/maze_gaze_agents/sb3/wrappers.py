@@ -9,6 +9,8 @@ import gymnasium as gym
 from stable_baselines3.common import vec_env
 from stable_baselines3.common.monitor import Monitor
 
+from maze_gaze_env.support.errors import UserError
+
 Wrapper = Callable[[Any], Any] | vec_env.VecNormalize
 
 # These change nothing that the model sees or does. It transposes images by itself.
@@ -59,7 +61,7 @@ def layers_of(env: Any) -> Iterator[Any]:
 
 
 def _unknown(wrapper: str) -> ValueError:
-    return ValueError(f"the model was trained in {wrapper}: pass all its wrappers=[...]")
+    return UserError(f"the model was trained in {wrapper}: pass all its wrappers=[...]")
 
 
 def _order(stack: vec_env.StackedObservations) -> Any:

@@ -2,22 +2,25 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
+import msgspec
 import numpy as np
 import torch
 
-from maze_gaze_agents.agent import Agent, Observation
-from maze_gaze_agents.belief import Belief, maps_by_hop
-from maze_gaze_agents.paths import nearest_hop
+from maze_gaze_agents.core.agent import Agent, Observation
+from maze_gaze_agents.core.cards import SceneWalkCard
+from maze_gaze_agents.observers.belief import Belief, maps_by_hop
+from maze_gaze_agents.observers.paths import nearest_hop
 from maze_gaze_agents.scenewalk.equations import Maps
 from maze_gaze_agents.scenewalk.grid import Grid
 from maze_gaze_agents.scenewalk.model import SceneWalk
 from maze_gaze_agents.scenewalk.parameters import Parameters, Switches
 from maze_gaze_env import Field, Fovea, Maze, MazeSet
 from maze_gaze_env.datasets import Humans
-from maze_gaze_env.field import PIXELS_PER_DEGREE
-from maze_gaze_env.fovea import as_fovea
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.support.files import reading
+from maze_gaze_env.task.field import PIXELS_PER_DEGREE
+from maze_gaze_env.task.fovea import as_fovea
 
 _LEAD, _REACH = 4.0, 2.5  # cells: the stretch of corridor beyond the gaze that is most salient, and its spread
 _ELSEWHERE = 0.005  # the saliency of the rest of the corridor
@@ -59,7 +62,7 @@ class SceneWalkAgent(Agent):
         def density(maze: Maze) -> np.ndarray:
             fixations = [showing.trial.xy for showing in humans.showings if showing.maze == maze]
             if not fixations:
-                raise ValueError(f"none of the people given has seen {maze}")
+                raise UserError(f"none of the people given has seen {maze}")
             return field_grid(Field(maze.size)).density(np.concatenate(fixations) / PIXELS_PER_DEGREE)
 
         return self.with_saliency(density)
@@ -70,7 +73,7 @@ class SceneWalkAgent(Agent):
         self._maps: Maps | None = None
         if self._map_of:
             if mazes is None:
-                raise ValueError("with a saliency of its own, scenewalk is privileged: call reset(n, mazes=...)")
+                raise UserError("with a saliency of its own, scenewalk is privileged: call reset(n, mazes=...)")
             self.saliency = np.stack([self._map_of(maze) for maze in mazes])
 
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
@@ -104,6 +107,8 @@ def corridor_ahead(belief: Belief) -> np.ndarray:
     return (blur @ cells @ blur.T).numpy() + _FLOOR
 
 
-def load(card: dict[str, Any], folder: Path) -> SceneWalkAgent:
-    model = Parameters.from_json(card["parameters"]), Switches(**card["switches"])
-    return SceneWalkAgent(as_fovea(card["fovea"]), *model, tuple(card["log_duration"]))
+def load(card: SceneWalkCard, folder: Path) -> SceneWalkAgent:
+    with reading(folder):
+        parameters = Parameters.from_json(card.parameters)
+        switches = msgspec.convert(card.switches, Switches)
+    return SceneWalkAgent(as_fovea(card.fovea), parameters, switches, card.log_duration)

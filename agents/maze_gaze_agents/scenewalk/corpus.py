@@ -10,6 +10,7 @@ from more_itertools import map_reduce
 from maze_gaze_agents.scenewalk.grid import Grid, can_smooth
 from maze_gaze_agents.scenewalk.model import check_fixations
 from maze_gaze_env.scanpaths import Trial
+from maze_gaze_env.support.errors import UserError
 
 _MOST_OUTSIDE = 0.25  # with more fixations off the scene than this, the units or the extent are wrong
 
@@ -67,7 +68,7 @@ class Corpus:
         xy = np.concatenate([trial.xy for trial in trials])
         check_fixations(xy, np.concatenate([trial.duration_s for trial in trials]))
         if (outside := 1 - grid.contains(xy).mean()) > _MOST_OUTSIDE:
-            raise ValueError(f"{outside:.0%} of the fixations are outside the scene: check the units and the extent")
+            raise UserError(f"{outside:.0%} of the fixations are outside the scene: check the units and the extent")
         by_stimulus = {name: _Scene(own) for name, own in map_reduce(trials, lambda trial: trial.stimulus).items()}
 
         def evidence(trial: Trial) -> np.ndarray:
@@ -75,10 +76,10 @@ class Corpus:
             return scene.xy if own_fixations else scene.without(trial)
 
         if saliency is not None and (lacking := set(by_stimulus) - set(saliency)):
-            raise ValueError(f"there is no saliency map for the stimulus {min(lacking)!r}")
+            raise UserError(f"there is no saliency map for the stimulus {min(lacking)!r}")
         usable = [t for t in trials if len(t.xy) > 1 and (saliency or can_smooth(grid.to_cells(evidence(t))))]
         if not usable:
-            raise ValueError(
+            raise UserError(
                 "no scanpath can be scored: each needs two fixations, and others' fixations on its scene. "
                 "With one viewer of each, give --saliency maps or allow --own-fixations"
             )

@@ -8,8 +8,8 @@ from more_itertools import chunked, map_reduce
 
 from maze_gaze_agents.scenewalk.corpus import Corpus
 from maze_gaze_agents.scenewalk.model import SceneWalk
-from maze_gaze_env.arrays import stack_padded
 from maze_gaze_env.scanpaths import Trial
+from maze_gaze_env.support.arrays import stack_padded
 
 Progress = Callable[[int], object]  # is told how many more trials are done
 

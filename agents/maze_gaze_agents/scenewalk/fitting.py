@@ -12,7 +12,8 @@ from torch import Tensor
 from maze_gaze_agents.scenewalk.corpus import Corpus
 from maze_gaze_agents.scenewalk.model import SceneWalk
 from maze_gaze_agents.scenewalk.parameters import BOUNDS
-from maze_gaze_env.checks import check_choice, check_number
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.support.validation import check_choice, check_number
 
 _PILOT_TRIALS = 150  # a large corpus is first fitted on this many
 _LONGEST_STEP = 1.0  # in the search's coordinates
@@ -83,11 +84,11 @@ def fit(
     for name in [*free, *(bounds or {}), *(priors or {})]:
         check_choice("parameter to fit", name, start.switches.fittable)
     if not free:
-        raise ValueError("every parameter is fixed, so there is nothing to fit")
+        raise UserError("every parameter is fixed, so there is nothing to fit")
     space, evaluations = Bounded(free, bounds), 0
     centers, spreads = torch.tensor([(priors or {}).get(name, (1, math.inf)) for name in free], dtype=torch.float64).T
     if not ((centers > 0) & (spreads > 0)).all():
-        raise ValueError("a prior's median and spread must be positive")
+        raise UserError("a prior's median and spread must be positive")
 
     def evaluate(z: Tensor, trials: Corpus) -> _Point:
         nonlocal evaluations

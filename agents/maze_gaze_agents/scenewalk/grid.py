@@ -6,7 +6,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
-from maze_gaze_env.checks import check_integer, check_number
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.support.validation import check_integer, check_number
 
 _SAFE_EXPONENT = 100.0
 _LEAST_EXPONENT = -700.0  # below this, exp is 0 or as good as, and slow
@@ -48,7 +49,7 @@ class Grid:
         """The empirical density of fixations (n, 2): a Gaussian KDE of their cells, by Scott's rule."""
         cells = self.to_cells(degrees)
         if not can_smooth(cells):
-            raise ValueError("a density needs at least three fixations that are not on one line")
+            raise UserError("a density needs at least three fixations that are not on one line")
         precision = np.linalg.inv(np.cov(cells.T) * len(cells) ** (-1 / 3))
         places, counts = np.unique(cells @ [1, self.size], return_counts=True)
         y, x = np.divmod(places, self.size)

@@ -9,11 +9,11 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from maze_gaze_agents.allocator import keep_freed_memory
 from maze_gaze_agents.scenewalk.equations import FLOOR, Equations, Maps
 from maze_gaze_agents.scenewalk.grid import Grid
 from maze_gaze_agents.scenewalk.parameters import Parameters, Switches
-from maze_gaze_env.arrays import stack_padded
+from maze_gaze_env.support.arrays import stack_padded
+from maze_gaze_env.support.errors import UserError
 
 MAX_MEDIAN_DURATION_S = 20
 _CELLS_AT_ONCE = 2**18  # keeps the maps in the processor's cache
@@ -56,8 +56,7 @@ class SceneWalk:
         `free` replaces parameters with tensors, of one value or one for each scanpath, to take gradients in.
         """
         if not len(saliencies) == len(scanpaths) == len(durations):
-            raise ValueError("give one saliency map and one list of durations for each scanpath")
-        keep_freed_memory()
+            raise UserError("give one saliency map and one list of durations for each scanpath")
         xys, times = [np.asarray(xy, float) for xy in scanpaths], [np.asarray(d, float) for d in durations]
         for xy, seconds in zip(xys, times, strict=True):
             check_fixations(xy, seconds)
@@ -75,7 +74,6 @@ class SceneWalk:
         self, saliency: ArrayLike, start: ArrayLike, durations: ArrayLike, seed: int | np.random.Generator | None = None
     ) -> np.ndarray:
         """Scanpaths (n, k, 2) from `start` (n, 2), with fixations that last `durations` (n, k)."""
-        keep_freed_memory()
         rng, scene, maps = np.random.default_rng(seed), self._saliency(saliency), None
         fixations = [np.asarray(start, float).reshape(-1, 2)]
         for seconds in np.atleast_2d(np.asarray(durations, float)).T[:-1]:
@@ -125,21 +123,21 @@ class SceneWalk:
         """(maps, G, G), checked, with a peak of 1."""
         maps, size = np.asarray(saliency, float), self.grid.size
         if maps.ndim not in (2, 3) or maps.shape[-2:] != (size, size):
-            raise ValueError(f"a saliency map must be {size} × {size} like the grid, not of shape {maps.shape}")
+            raise UserError(f"a saliency map must be {size} × {size} like the grid, not of shape {maps.shape}")
         maps = maps.reshape(-1, size, size)
         peak = maps.max((1, 2), keepdims=True)
         if not (np.isfinite(peak).all() and maps.min() >= 0):
-            raise ValueError("a saliency map must be finite and not negative")
+            raise UserError("a saliency map must be finite and not negative")
         if not peak.all():
-            raise ValueError("the saliency map is empty: it is zero everywhere")
+            raise UserError("the saliency map is empty: it is zero everywhere")
         return torch.from_numpy(np.maximum(maps / peak, FLOOR))
 
 
 def check_fixations(xy: np.ndarray, seconds: np.ndarray) -> None:
     if xy.ndim != 2 or xy.shape != (*seconds.shape, 2) or not len(xy):
-        raise ValueError(f"expected k fixations (k, 2) and k durations, not shapes {xy.shape} and {seconds.shape}")
+        raise UserError(f"expected k fixations (k, 2) and k durations, not shapes {xy.shape} and {seconds.shape}")
     if not (np.isfinite(xy).all() and np.isfinite(seconds).all() and (seconds >= 0).all()):
-        raise ValueError("SceneWalk needs a finite position and a duration of 0 or more for every fixation")
+        raise UserError("SceneWalk needs a finite position and a duration of 0 or more for every fixation")
     if 2 * (seconds > MAX_MEDIAN_DURATION_S).sum() > len(seconds):
         typical = np.median(seconds)
-        raise ValueError(f"durations are in seconds, but a typical one is {typical:g}: are they milliseconds?")
+        raise UserError(f"durations are in seconds, but a typical one is {typical:g}: are they milliseconds?")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any, Literal
 
-from maze_gaze_env.checks import check_choice, check_number
+from maze_gaze_env.support.validation import check_choice, check_number
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from maze_gaze_agents.scenewalk.equations import Maps
 from maze_gaze_agents.scenewalk.grid import Grid
 from maze_gaze_agents.scenewalk.model import SceneWalk
-from maze_gaze_env import palette
+from maze_gaze_env.support import palette
 
 
 def three_maps(grid: Grid, maps: Maps, xy: np.ndarray, y_up: bool = False) -> Figure:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from maze_gaze_agents.scenewalk.fitting import Fitted
 from maze_gaze_agents.scenewalk.parameters import Parameters, Switches
-from maze_gaze_env.files import read_document, reading, write_document
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.support.files import read_document, reading, write_document
 
 VERSION = 1
 POOLED = "pooled"
@@ -36,5 +37,5 @@ def load_fits(path: Path, subjects: Collection[str]) -> tuple[Switches, dict[str
         fits = {who: Parameters.from_json(record["parameters"]) for who, record in document["fits"].items()}
     keys = {subject: subject if per_subject else POOLED for subject in subjects}
     if lacking := set(keys.values()) - set(fits):
-        raise ValueError(f"{path} has no fit for the subject {min(lacking)!r}")
+        raise UserError(f"{path} has no fit for the subject {min(lacking)!r}")
     return switches, {subject: fits[key] for subject, key in keys.items()}

@@ -1,10 +1,12 @@
 """`maze-gaze benchmark`"""
 
+import sys
 from pathlib import Path
 from typing import Literal
 
-from maze_gaze_agents.registry import Bundled
-from maze_gaze_train.commands import output_folder, parse
+from maze_gaze_agents.registry import Bundled, agent_names
+from maze_gaze_env.datasets.named import named_mazes
+from maze_gaze_train.commands.shared import output_folder, parse
 
 _DEFAULT_AGENTS = tuple(map(Bundled, ["tracer", "sim", "hybrid", "exit", "random"]))
 
@@ -35,20 +37,16 @@ def run(
         metrics: More columns against --humans: dtw, frechet, multimatch, quadrilateral_area.
         seed: For the noise, the agents and the bootstrap.
     """
-    from maze_gaze_agents import agent_names
     from maze_gaze_env.datasets import li2022
-    from maze_gaze_env.mazes import named_mazes
     from maze_gaze_train.benchmarking import benchmark
-    from maze_gaze_train.console import console
+    from maze_gaze_train.support.console import console
 
-    with_authors = li2022.is_added() and fovea != "paper"
-    bundled = [Bundled(name) for name in agent_names() if with_authors or not name.startswith("li2022-")]
     with output_folder(out, "results") as folder:
-        results = benchmark(
-            [name for asked in agents for name in (bundled if asked == "all" else [asked])],
+        report = benchmark(
+            _with_all_spelt_out(agents, with_authors=li2022.is_added() and fovea != "paper"),
             humans=humans,
             fovea=fovea,
-            mazes=named_mazes(mazes) if mazes else None,
+            mazes=None if mazes is None else named_mazes(mazes),
             test_only=test_only,
             runs=runs,
             saccades=saccades,
@@ -56,12 +54,28 @@ def run(
             seed=seed,
             progress=True,
         )
-        console.print(results.table(), soft_wrap=False)
-        console.print(f"Report: {results.save(folder) / 'report.html'}")
+        rows = report.results.agents.values()
+        for row in rows:
+            if row.traceback is not None:
+                print(row.traceback, file=sys.stderr)
+        console.print(report.table(), soft_wrap=False)
+        print(f"Report: {report.save(folder) / 'report.html'}")
+
     if humans is None:
         first = "" if li2022.is_added() else "run `maze-gaze data add li2022`, then "
-        console.print(f"To compare with people, {first}add `--humans li2022`.")
-    return int(all(row.error for row in results.agents.values()))
+        print(f"To compare with people, {first}add `--humans li2022`.")
+    all_failed = all(row.error is not None for row in rows)
+    return 1 if all_failed else 0
+
+
+def _with_all_spelt_out(agents: tuple[str, ...], with_authors: bool) -> list[str]:
+    names: list[str] = []
+    for asked in agents:
+        if asked == "all":
+            names += [Bundled(name) for name in agent_names() if with_authors or not name.startswith("li2022-")]
+        else:
+            names.append(asked)
+    return names
 
 
 def main(argv: list[str]) -> int:

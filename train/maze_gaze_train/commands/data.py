@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 import tyro
 
-from maze_gaze_train.commands import parse
+from maze_gaze_env.support.errors import AlreadyExists
+from maze_gaze_train.commands.shared import parse
 
 
 def run(
@@ -23,11 +24,11 @@ def run(
         replace: Add it again, if it has been added before.
     """
     from maze_gaze_env.datasets import li2022
-    from maze_gaze_train.console import console, progress_bar
+    from maze_gaze_train.support.console import console, progress_bar
 
     if li2022.is_added() and not replace:
         if source:
-            raise FileExistsError(f"{name} is already in {li2022.home()}. To take it from {source}, add --replace")
+            raise AlreadyExists(f"{name} is already in {li2022.home()}. To take it from {source}, add --replace")
         li2022.load()  # says so if the copy is damaged
         console.print(f"{name} is already in {li2022.home()}. To add it again, use --replace.")
         return

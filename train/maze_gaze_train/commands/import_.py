@@ -5,12 +5,13 @@ from pathlib import Path
 
 from tyro.conf import OmitArgPrefixes
 
-from maze_gaze_env.files import claim
 from maze_gaze_env.scanpaths.storage import check_scanpaths_output, write_scanpaths
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.support.files import claim
+from maze_gaze_env.support.words import counted
 from maze_gaze_env.trackers import ImportSettings
 from maze_gaze_env.trackers.importing import import_with_quality
-from maze_gaze_env.words import counted
-from maze_gaze_train.commands import parse
+from maze_gaze_train.commands.shared import parse
 
 
 def run(
@@ -35,7 +36,7 @@ def run(
     reasons = Counter(row["reason"] for row in scanpaths.notes["excluded"])
     if scanpaths.fixations.is_empty():
         trials = counted(reasons.total(), "trial")
-        raise ValueError(f"no fixation was found in {trials}: is the gaze missing, or in other units?")
+        raise UserError(f"no fixation was found in {trials}: is the gaze missing, or in other units?")
     with claim(out):  # the table comes last, so an import that is killed can simply be run again
         check_scanpaths_output(out)
         if report:

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from maze_gaze_env import Fovea, Maze
-from maze_gaze_env.checks import check_integer
-from maze_gaze_env.files import claim
-from maze_gaze_train.commands import blaming, chosen_mazes, parse
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.support.files import claim
+from maze_gaze_env.support.validation import check_integer
+from maze_gaze_train.commands.shared import chosen_mazes, parse
 
 if TYPE_CHECKING:
     from maze_gaze_env.play import Rival
@@ -45,20 +46,20 @@ def run(
         seed: For the mazes, their order and the noise. By default 0 with a subject, and fresh without.
         out: The folder of subjects' files, which `benchmark --humans` takes. By default, sessions.
     """
-    from maze_gaze_env.fovea import as_fovea
     from maze_gaze_env.mazes.order import trial_order
     from maze_gaze_env.play import Block, Game
     from maze_gaze_env.play.block import subject_file
-    from maze_gaze_train.console import console
+    from maze_gaze_env.task.fovea import as_fovea
 
     check_integer("--break-every", break_every, 0)
     if out is not None and subject is None:
-        raise ValueError("nothing is saved without --subject: give one, or leave out --out")
+        raise UserError("nothing is saved without --subject: give one, or leave out --out")
     if agent is not None and not feedback:
-        raise ValueError("--no-feedback hides the agent's scanpath: leave out one of them")
+        raise UserError("--no-feedback hides the agent's scanpath: leave out one of them")
     if seed is None:
         seed = 0 if subject else secrets.randbits(32)
-    out = out or Path("sessions")
+    if out is None:
+        out = Path("sessions")
     order = trial_order(chosen_mazes(mazes, count, seed), repeats, seed)
     with claim(subject_file(subject, out)) if subject else nullcontext():
         block = Block(order, subject, out, {"fovea": fovea, "free": free, "feedback": feedback, "seed": seed})
@@ -66,9 +67,9 @@ def run(
             rival = _rival(agent, as_fovea(fovea), order[0]) if feedback else None
             Game(block, as_fovea(fovea), free, rival, feedback, break_every, seed).run()
     if block.path and block.done:
-        console.print(f"{len(block.done)} of {len(order)} trials are saved in {block.path}.")
+        print(f"{len(block.done)} of {len(order)} trials are saved in {block.path}.")
         scoring = f"Next: maze-gaze benchmark --humans {out} --fovea {fovea}"
-        console.print(scoring if block.finished else "The same command resumes.")
+        print(scoring if block.finished else "The same command resumes.")
 
 
 def _rival(name: str | None, fovea: Fovea, first_maze: Maze) -> "Rival":
@@ -79,14 +80,12 @@ def _rival(name: str | None, fovea: Fovea, first_maze: Maze) -> "Rival":
 
     window.open_window()  # fails at once where there is no display
     if name is None:
-        sim_can_play = find_spec("torch") and first_maze.size == 20 and fovea in (foveas_of(Bundled("sim")) or [])
+        sim_can_play = find_spec("torch") and first_maze.size == 20 and fovea in (foveas_of(Bundled("sim")))
         name = Bundled("sim" if sim_can_play else "path-follower")
-    with blaming(name):
-        agent = load_agent(name, fovea)
+    agent = load_agent(name, fovea)
 
     def scanpath(maze: Maze) -> np.ndarray:
-        with blaming(name):
-            return rollout(agent, [maze], fovea).gaze[0]
+        return rollout(agent, [maze], fovea).gaze[0]
 
     scanpath(first_maze)  # any compiling or failing is done before the clock runs
     return Rival(name, scanpath)

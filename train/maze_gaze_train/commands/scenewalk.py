@@ -14,14 +14,15 @@ from more_itertools import map_reduce
 
 from maze_gaze_agents.scenewalk import Corpus, Fitted, SceneWalk, evaluation, fit
 from maze_gaze_agents.scenewalk.storage import POOLED, save_fits
-from maze_gaze_env.checks import check_choice, check_integer, check_number
-from maze_gaze_env.files import atomic, check_output
 from maze_gaze_env.scanpaths import Scanpaths, Trial, write_scanpaths
 from maze_gaze_env.scanpaths.storage import check_scanpaths_output
 from maze_gaze_env.scanpaths.table_files import write_table
-from maze_gaze_env.words import counted
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.support.files import atomic, check_output
+from maze_gaze_env.support.validation import check_choice, check_integer, check_number
+from maze_gaze_env.support.words import counted
 from maze_gaze_train.commands.scenewalk_setup import SCENE_NOTE, Loaded, Setup
-from maze_gaze_train.console import console, progress_bar
+from maze_gaze_train.support.console import console, progress_bar
 
 Flat = Annotated[Setup, tyro.conf.arg(name="")]
 
@@ -46,11 +47,11 @@ def score(
     if plot:
         check_choice("ending for --plot", plot.suffix.lower(), [".png", ".svg", ".pdf", ".jpg", ".jpeg", ".eps"])
     if animation:
-        from maze_gaze_env.video import check_video_name
+        from maze_gaze_env.display.video import check_video_name
 
         check_video_name(animation)
     if show is not None and not (plot or animation):
-        raise ValueError("--show chooses the scanpath for --plot or --animation: give one, or leave it out")
+        raise UserError("--show chooses the scanpath for --plot or --animation: give one, or leave it out")
     show = show or 0
     loaded = setup.load()
     check_integer("show", show, 0, len(loaded.corpus.trials) - 1)
@@ -89,7 +90,7 @@ def fit_(
     for name in (*fix, *bounds, *priors):
         check_choice("parameter to fit", name, names)
         if name in fix and (name in bounds or name in priors):
-            raise ValueError(f"{name} is fixed, so its bounds or prior would have no effect")
+            raise UserError(f"{name} is fixed, so its bounds or prior would have no effect")
     fit_one = partial(
         fit,
         free=[name for short, name in names.items() if short not in fix],
@@ -164,7 +165,7 @@ def _print_fit(who: str, fitted: Fitted) -> None:
 
 def _draw(loaded: Loaded, trial: Trial, plot: Path | None, animation: Path | None) -> None:
     from maze_gaze_agents.scenewalk.plots import as_frame, maps_along, three_maps
-    from maze_gaze_env.video import write_video
+    from maze_gaze_env.display.video import write_video
 
     along = list(maps_along(loaded.models[trial.subject], loaded.corpus.saliency(trial), trial.xy, trial.duration_s))
     figure = partial(three_maps, loaded.corpus.grid, y_up=loaded.y_up)

@@ -10,11 +10,12 @@ from tyro.conf import DisallowNone, OmitArgPrefixes, Positional
 
 from maze_gaze_agents.scenewalk import EXTENDED, Corpus, Grid, Parameters, SceneWalk, Switches
 from maze_gaze_agents.scenewalk.storage import load_fits
-from maze_gaze_env.checks import check_number
 from maze_gaze_env.scanpaths import Scanpaths, Trial, read_scanpaths
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.support.validation import check_number
+from maze_gaze_env.support.words import counted
 from maze_gaze_env.trackers.geometry import Geometry
-from maze_gaze_env.words import counted
-from maze_gaze_train.console import console
+from maze_gaze_train.support.console import console
 
 Flag = DisallowNone[bool | None]
 
@@ -80,12 +81,12 @@ class Setup:
 
     def load(self) -> Loaded:
         if self.saliency and self.own_fixations:
-            raise ValueError("--own-fixations is for the density that --saliency replaces: leave out one of them")
+            raise UserError("--own-fixations is for the density that --saliency replaces: leave out one of them")
         scanpaths = read_scanpaths(self.table, columns=self.columns, time_unit=self.time_unit)
         degrees = self._to_degrees(scanpaths)
         grid = self._grid(scanpaths, degrees)
         if scanpaths.fixations["duration_s"].has_nulls():
-            raise ValueError(f"SceneWalk needs a duration for every fixation, and {self.table} lacks some")
+            raise UserError(f"SceneWalk needs a duration for every fixation, and {self.table} lacks some")
         trials = [trial._replace(xy=degrees(trial.xy)) for trial in scanpaths]
         corpus = Corpus.of(trials, grid, _maps(self.saliency, trials) if self.saliency else None, self.own_fixations)
         if corpus.skipped:
@@ -100,13 +101,13 @@ class Setup:
         geometry = Geometry(scanpaths.units, scanpaths.origin, scanpaths.screen, scanpaths.maze_px_per_degree)
         if scale is None:
             if not geometry.knows_degrees:
-                raise ValueError(
+                raise UserError(
                     f"{self.table} does not say how large a degree is: give --pixels-per-degree (1 for degrees)"
                 )
             return geometry.to_degrees
         check_number("pixels_per_degree", scale, 1e-6)
         if scanpaths.units == "deg" and scale != 1:
-            raise ValueError(f"{self.table} is in degrees already: leave out --pixels-per-degree, and --extent too")
+            raise UserError(f"{self.table} is in degrees already: leave out --pixels-per-degree, and --extent too")
         return lambda xy: xy / scale
 
     def _grid(self, scanpaths: Scanpaths, degrees: Callable[[np.ndarray], np.ndarray]) -> Grid:
@@ -118,7 +119,7 @@ class Setup:
         elif SCENE_NOTE in scanpaths.notes:
             x, y = scanpaths.notes[SCENE_NOTE]
         else:
-            raise ValueError(f"{self.table} does not say how large the scene is: give --extent WIDTH HEIGHT")
+            raise UserError(f"{self.table} does not say how large the scene is: give --extent WIDTH HEIGHT")
         return Grid(tuple(x), tuple(y), self.grid)
 
     def _models(self, grid: Grid, subjects: list[str]) -> dict[str, SceneWalk]:
@@ -130,11 +131,11 @@ class Setup:
             switches = replace(EXTENDED, inhibition=switches.inhibition)
         switches = replace(switches, **{name: on for name, on in asdict(self.switches).items() if on is not None})
         if self.switches.shift_scales and not switches.post_shift:
-            raise ValueError("--shift-scales has no effect without --post-shift")
+            raise UserError("--shift-scales has no effect without --post-shift")
         Parameters.from_json(self.set)  # names a misspelt one
         for name in self.set:
             if name.rstrip("_") not in [used.rstrip("_") for used in switches.in_use]:
-                raise ValueError(f"{name} has no effect under these switches: turn its switch on, or leave it out")
+                raise UserError(f"{name} has no effect under these switches: turn its switch on, or leave it out")
         return {
             subject: SceneWalk(grid, Parameters.from_json({**own.to_json(), **self.set}), switches)
             for subject, own in parameters.items()

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from maze_gaze_env.words import counted
-from maze_gaze_train.commands import chosen_mazes, output_folder, parse
+from maze_gaze_env.support.words import counted
+from maze_gaze_train.commands.shared import chosen_mazes, output_folder, parse
 
 
 def run(

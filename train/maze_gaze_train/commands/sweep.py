@@ -5,11 +5,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from maze_gaze_env.checks import check_integer
-from maze_gaze_env.files import check_output, claim
-from maze_gaze_env.words import counted
-from maze_gaze_train.commands import parse
-from maze_gaze_train.console import console, progress_bar
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.support.files import check_output, claim
+from maze_gaze_env.support.validation import check_integer
+from maze_gaze_env.support.words import counted
+from maze_gaze_train.commands.shared import parse
+from maze_gaze_train.support.console import console, progress_bar
 
 if TYPE_CHECKING:
     from maze_gaze_train.sweeps.plan import Plan, Run
@@ -36,10 +37,11 @@ def run(
     """
     from maze_gaze_train.sweeps.plan import read_plan
 
-    check_integer("jobs", 1 if jobs is None else jobs, 1)
+    if jobs is not None:
+        check_integer("jobs", jobs, 1)
     if jobs is not None and executor == "slurm":
-        raise ValueError("--jobs is for this machine: on Slurm, set at_once under [slurm]")
-    plan = read_plan(file, out or Path("runs", file.stem))
+        raise UserError("--jobs is for this machine: on Slurm, set at_once under [slurm]")
+    plan = read_plan(file, Path("runs", file.stem) if out is None else out)
     missing = [run for run in plan.runs if not run.done]
     console.print(f"{counted(len(plan.runs), 'run')} in {plan.folder}, {len(missing)} to do.")
     if dry_run:
@@ -58,12 +60,13 @@ def _sweep(missing: list["Run"], plan: "Plan", executor: str, jobs: int | None) 
         (plan.folder / "logs").mkdir(parents=True)
     if missing:
         _execute(missing, plan, executor, jobs)
-    if done := [run for run in plan.runs if run.done]:
+    done = [run for run in plan.runs if run.done]
+    if done:
         from maze_gaze_train.sweeps.gather import as_text, gather
 
         console.print(as_text(gather(done, plan.folder)))
         console.print(f"Wrote {plan.folder / 'sweep.csv'} and {plan.folder / 'sweep.svg'}")
-    return int(len(done) < len(plan.runs))
+    return 0 if len(done) == len(plan.runs) else 1
 
 
 def _execute(runs: list["Run"], plan: "Plan", executor: str, jobs: int | None) -> None:

@@ -2,12 +2,18 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
+from maze_gaze_agents.core.adapter import Adapter
+from maze_gaze_agents.registry import load_nearest
 from maze_gaze_env import Fovea, MazeSet
-from maze_gaze_train.commands import blaming, chosen_mazes, parse
+from maze_gaze_env.support.validation import check_number
+from maze_gaze_env.task.fovea import as_fovea
+from maze_gaze_train.commands.shared import chosen_mazes, parse
+
+_MAZES = 5  # unless a count is given
 
 
 def run(
@@ -31,44 +37,52 @@ def run(
         fps: Saccades a second.
         seed: For the mazes and the noise.
     """
-    from maze_gaze_agents.registry import load_agent, load_for_any_fovea, suits
-    from maze_gaze_env.checks import check_number
-    from maze_gaze_env.fovea import as_fovea
-    from maze_gaze_env.video import write_video
-
     check_number("fps", fps, 0.1, 100)
-    with blaming(name):
-        agent = load_for_any_fovea(name, fovea) if fovea else load_agent(name)
-        eye = as_fovea(fovea or getattr(agent, "fovea", None) or "paper")
-        if not suits(agent, eye):
-            print(f"{name} was trained for the {as_fovea(agent.fovea)} fovea, and looks through {eye} as you asked.")
-        pictures = frames_of(agent, chosen_mazes(mazes, count, seed)[: count or 5], eye, seed)
-        if out:
-            write_video(pictures, out, fps)
-            print(f"Wrote {out}")
-        else:
-            _show(pictures, fps)
+    agent = Adapter(load_nearest(name, fovea))
+    if fovea is not None:
+        shown = as_fovea(fovea)
+    elif agent.fovea is not None:
+        shown = agent.fovea
+    else:
+        shown = as_fovea("paper")
+    if not agent.suits(shown):
+        print(f"{name} was trained for the {agent.fovea} fovea, and looks through {shown} as you asked.")
+
+    chosen = chosen_mazes(mazes, count, seed)
+    if count is None:
+        chosen = chosen[:_MAZES]
+    frames = frames_of(agent.through(shown), chosen, shown, seed)
+    if out is None:
+        _show(frames, fps)
+        return
+    from maze_gaze_env.display.video import write_video
+
+    write_video(frames, out, fps)
+    print(f"Wrote {out}")
 
 
 def _show(pictures: Iterator[np.ndarray], fps: float) -> None:
     from maze_gaze_env.display import window
 
     try:
-        all(window.show(frame, fps) for frame in pictures)
+        for frame in pictures:
+            is_open = window.show(frame, fps)
+            if not is_open:
+                break
     except window.NoDisplay as error:
         raise OSError(f"{error}: write a video instead, with --out watch.gif") from None
     finally:
         window.close()
 
 
-def frames_of(agent: Any, mazes: MazeSet, fovea: Fovea, seed: int) -> Iterator[np.ndarray]:
+def frames_of(agent: Adapter, mazes: MazeSet, fovea: Fovea, seed: int) -> Iterator[np.ndarray]:
     """Steps + 1 frames for each maze."""
     from maze_gaze_env.display.frames import render
     from maze_gaze_train.rollout import steps
 
     for i in range(len(mazes)):
         for step in steps(agent, mazes[i : i + 1], fovea, [seed, i]):
-            maps = agent.maps() if hasattr(agent, "maps") else {}
+            maps = agent.maps()
             yield render(step.env.dynamics, [0], maps)[0]
         yield render(step.env.dynamics, [0], maps)[0]
 

@@ -1,31 +1,53 @@
 """The paper's two metrics between all subjects and agents."""
 
 import itertools
+from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from maze_gaze_env import Field
 from maze_gaze_env.scanpaths.metrics import METRICS
-from maze_gaze_train.results import Results, Row
-from maze_gaze_train.scoring.columns import PAPER_METRICS
+from maze_gaze_train.scoring.results import OTHER_PEOPLE, Results, Row
+from maze_gaze_train.scoring.scores import PAPER_METRICS
 
 _MAZES = 50  # on which two agents are compared
 
 
-def distance_matrices(results: Results) -> tuple[list[str], dict[str, np.ndarray]]:
-    """Labels, and a matrix for each metric. NaN where there is no pair."""
-    subjects = results.people.subjects if results.people else []
-    agents = {name: row for name, row in results.agents.items() if row.runs}
-    first, matrices = len(subjects), {}
-    for metric in PAPER_METRICS:
-        matrix = matrices[metric] = np.full((first + len(agents),) * 2, np.nan)
-        if between := results.references.get("other people", Row()).by_subject.get(metric):
-            matrix[:first, :first] = np.array(between, float)
-        for i, row in enumerate(agents.values(), first):
-            matrix[i, :first] = matrix[:first, i] = row.by_subject.get(metric, [])
-        for (i, a), (j, b) in itertools.combinations_with_replacement(enumerate(agents.values(), first), 2):
-            first_runs = [runs[0] for runs in a.runs[:_MAZES]]
-            second_runs = [runs[1] for runs in b.runs[:_MAZES]]
-            distances = METRICS[metric](first_runs, second_runs, Field(results.mazes.size))
-            matrix[i, j] = matrix[j, i] = distances.mean()
-    return [*subjects, *agents], matrices
+class Distances(NamedTuple):
+    labels: list[str]  # subjects, then agents
+    matrices: dict[str, np.ndarray]  # by metric. NaN where there is no pair
+
+    def table(self) -> pl.DataFrame:
+        rows = [
+            {"metric": metric, "a": self.labels[a], "b": self.labels[b], "distance": matrix[a, b]}
+            for metric, matrix in self.matrices.items()
+            for a, b in np.argwhere(np.isfinite(matrix))
+        ]
+        return pl.DataFrame(rows)
+
+
+def distances(results: Results) -> Distances:
+    subjects = [] if results.people_data is None else results.people_data.subjects
+    agents = {name: row for name, row in results.agents.items() if row.error is None}
+    matrices = {metric: _matrix(metric, results, len(subjects), list(agents.values())) for metric in PAPER_METRICS}
+    return Distances([*subjects, *agents], matrices)
+
+
+def _matrix(metric: str, results: Results, subjects: int, agents: list[Row]) -> np.ndarray:
+    other_people = results.references.get(OTHER_PEOPLE, Row())
+    between_people = other_people.by_subject.get(metric, np.full((subjects, subjects), np.nan))
+    to_people = np.array([row.by_subject.get(metric, []) for row in agents])
+
+    between_agents = np.empty((len(agents), len(agents)))
+    field = Field(results.mazes.size)
+    for a, b in itertools.combinations_with_replacement(range(len(agents)), 2):
+        # Different runs, or an agent would be at no distance from itself.
+        distance = METRICS[metric](_nth_runs(agents[a], 0), _nth_runs(agents[b], 1), field).mean()
+        between_agents[a, b] = between_agents[b, a] = distance
+    return np.block([[between_people, to_people.T], [to_people, between_agents]])
+
+
+def _nth_runs(row: Row, n: int) -> list[np.ndarray]:
+    assert row.fixations is not None
+    return [row.fixations.scanpaths[runs[n]] for runs in row.fixations.trials_by_maze[:_MAZES]]

@@ -3,64 +3,87 @@
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
-from maze_gaze_env import Maze
+from maze_gaze_env.display.figures import scanpath_figure
 from maze_gaze_env.mazes.storage import maze_to_json
-from maze_gaze_env.pages import render_page, svg
 from maze_gaze_env.scanpaths.table_files import write_table
-from maze_gaze_train.report.distances import distance_matrices
-from maze_gaze_train.report.figures import behaviour_figure, matrix_figure, scanpath_figure
-from maze_gaze_train.results import Results
+from maze_gaze_env.support.pages import render_page, svg
+from maze_gaze_train.report import words
+from maze_gaze_train.report.distances import distances
+from maze_gaze_train.report.figures import behaviour_figure, matrix_figure
+from maze_gaze_train.scoring.results import Results
+from maze_gaze_train.scoring.scores import SCORES
 
-_BROWSER_MAZES, _BROWSER_RUNS = 200, 2
-_FIGURE_MAZES, _FIGURE_SUBJECTS, _FIGURE_AGENTS = 2, 2, 5
+_BROWSER_MAZES = 200
+_BROWSER_TRIALS = 2
+_FIGURE_MAZES = 2
+_FIGURE_SUBJECTS = 2
+_FIGURE_AGENTS = 5
+
+Samples = dict[str, list[list[np.ndarray]]]  # a few scanpaths, [subject or agent][maze][trial]
 
 
-def write_report(results: Results, folder: Path) -> None:
-    mazes = list(results.mazes[:_BROWSER_MAZES])
-    agents = {name: row.runs for name, row in results.agents.items() if row.runs}
-    subjects = _subjects(results, mazes)
+def write_page(results: Results, folder: Path) -> None:
+    subjects = _subjects_samples(results)
+    agents = _agents_samples(results)
     figures = {}
     if agents:
-        labels, matrices = distance_matrices(results)
-        shown = [*list(subjects.items())[:_FIGURE_SUBJECTS], *list(agents.items())[:_FIGURE_AGENTS]]
-        columns = {name: [own[0] if own else None for own in runs[:_FIGURE_MAZES]] for name, runs in shown}
+        between_all = distances(results)
+        write_table(between_all.table(), folder / "distances.csv")
+        behaviour = {name: row.behaviour for name, row in results.rows if row.behaviour is not None}
         figures = {
-            "scanpaths": svg(scanpath_figure(mazes[:_FIGURE_MAZES], columns)),
-            "distances": svg(matrix_figure(labels, matrices)),
-            "behaviour": svg(behaviour_figure(results["behaviour"], "other people", results.mazes.size)),
+            "scanpaths": svg(scanpath_figure(results.mazes[:_FIGURE_MAZES], _figure_columns(subjects, agents))),
+            "distances": svg(matrix_figure(between_all)),
+            "behaviour": svg(behaviour_figure(behaviour, results.mazes.size)),
         }
-        pairs = [
-            {"metric": metric, "a": labels[i], "b": labels[j], "distance": matrix[i, j]}
-            for metric, matrix in matrices.items()
-            for i, j in zip(*np.nonzero(np.isfinite(matrix)), strict=True)
-        ]
-        write_table(pl.DataFrame(pairs), folder / "distances.csv")
     for name, image in figures.items():
         (folder / f"{name}.svg").write_bytes(image)
 
-    lookers = [
-        {"name": name, "person": group is subjects, "runs": [_rounded(own) for own in runs[:_BROWSER_MAZES]]}
-        for group in (subjects, agents)
-        for name, runs in group.items()
-    ]
-    browser = {"mazes": [maze_to_json(maze) for maze in mazes], "lookers": lookers}
-    page = render_page(Path(__file__).with_name("report.html"), results=results, figures=figures, browser=browser)
+    browser = {
+        "mazes": [maze_to_json(maze) for maze in results.mazes[:_BROWSER_MAZES]],
+        "lookers": _browser_entries(subjects, is_person=True) + _browser_entries(agents, is_person=False),
+    }
+    page = render_page(
+        Path(__file__).with_name("report.html"),
+        results=results,
+        content=results.to_json(),
+        scores={name: SCORES[name] for name in results.score_names},
+        columns={name: [score.heading, score.higher_is_better, score.digits] for name, score in SCORES.items()},
+        words=words,
+        figures=figures,
+        browser=browser,
+    )
     (folder / "report.html").write_text(page, encoding="utf-8")
 
 
-def _subjects(results: Results, mazes: list[Maze]) -> dict[str, list[list[np.ndarray]]]:
-    """Each subject's scanpaths [maze][showing]."""
-    if not results.people:
+def _subjects_samples(results: Results) -> Samples:
+    if results.people is None or results.people_data is None:
         return {}
-    numbers = {maze: i for i, maze in enumerate(mazes)}
-    subjects: dict[str, list[list[np.ndarray]]] = {name: [[] for _ in mazes] for name in results.people.subjects}
-    for showing in results.people.showings:
-        if showing.maze in numbers:
-            subjects[showing.trial.subject][numbers[showing.maze]].append(showing.trial.xy)
-    return subjects
+    people = results.people
+    samples = {}
+    for number, subject in enumerate(results.people_data.subjects):
+        own = [trials[people.subject[trials] == number] for trials in people.trials_by_maze[:_BROWSER_MAZES]]
+        samples[subject] = [people.scanpaths_of(trials[:_BROWSER_TRIALS]) for trials in own]
+    return samples
 
 
-def _rounded(scanpaths: list[np.ndarray]) -> list[list]:
-    return [xy.round(1).tolist() for xy in scanpaths[:_BROWSER_RUNS]]
+def _agents_samples(results: Results) -> Samples:
+    samples = {}
+    for name, row in results.agents.items():
+        if row.fixations is not None:
+            own = row.fixations.trials_by_maze[:_BROWSER_MAZES]
+            samples[name] = [row.fixations.scanpaths_of(runs[:_BROWSER_TRIALS]) for runs in own]
+    return samples
+
+
+def _figure_columns(subjects: Samples, agents: Samples) -> dict[str, list[np.ndarray | None]]:
+    shown = list(subjects.items())[:_FIGURE_SUBJECTS] + list(agents.items())[:_FIGURE_AGENTS]
+    return {name: [trials[0] if trials else None for trials in own[:_FIGURE_MAZES]] for name, own in shown}
+
+
+def _browser_entries(samples: Samples, is_person: bool) -> list[dict[str, object]]:
+    entries: list[dict[str, object]] = []
+    for name, own in samples.items():
+        rounded = [[xy.round(1).tolist() for xy in trials] for trials in own]
+        entries.append({"name": name, "person": is_person, "runs": rounded})
+    return entries

@@ -1,1 +1,1 @@
-"""Scores of agents and people, kept per maze and subject so that they can be resampled."""
+"""Scoring flows one way: `tables` from rollouts and replays, `scores` from tables, `bootstrap`, then `results`."""

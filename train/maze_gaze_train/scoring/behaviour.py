@@ -1,52 +1,93 @@
-"""Descriptions of how a looker looks, to set beside people's."""
+"""Descriptions of how an agent looks, to set beside people's."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
-from maze_gaze_env import Maze
-from maze_gaze_env.field import EXIT_RADIUS, Field
+from maze_gaze_env import Field, Maze, MazeSet
+from maze_gaze_env.task.field import EXIT_RADIUS
+from maze_gaze_train.scoring.tables import Fixations
+
+_SECTOR = 22.5  # degrees
+_NEAR_A_CORNER = 2 * EXIT_RADIUS
+_LENGTH_BAND = 10  # cells
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    """The first three are histograms over `bins`, as shares."""
+
+    amplitude: list[float]
+    direction: list[float]
+    count: list[float]
+    mean_amplitude: float | None
+    corner_cutting: float | None
+    success_by_length: list[tuple[int, float]]
 
 
 def bins(size: int) -> dict[str, np.ndarray]:
     """The histograms' edges, for mazes of `size` cells a side."""
     return {
         "amplitude": np.arange(0, 32, 2),  # pixels
-        "direction": np.arange(-11.25, 349, 22.5),  # degrees anticlockwise from rightward
+        "direction": _SECTOR * (np.arange(17) - 0.5),  # degrees anticlockwise from rightward
         "count": np.arange(0.5, 2 * Field(size).saccades - 1),  # saccades in a trial
     }
 
 
-def describe(mazes: Sequence[Maze], scanpaths: Sequence[np.ndarray], succeeded: Sequence[bool]) -> dict:
-    """Histograms as shares, the share of corners cut, and success by the path's length."""
+def describe(fixations: Fixations, mazes: MazeSet) -> Behaviour:
+    scanpaths = fixations.scanpaths
+    edges = bins(mazes.size)
     dx, dy = np.concatenate([np.diff(xy, axis=0) for xy in scanpaths]).T
-    values = {
-        "amplitude": np.hypot(dx, dy),
-        "direction": (np.degrees(np.arctan2(-dy, dx)) + 11.25) % 360 - 11.25,
-        "count": np.array([len(xy) - 1 for xy in scanpaths]),
-    }
-    result: dict = {
-        name: (np.histogram(values[name], edges)[0] / max(len(values[name]), 1)).tolist()
-        for name, edges in bins(mazes[0].size).items()
-    }
-    cut = np.concatenate([_corner_depths(maze, xy) for maze, xy in zip(mazes, scanpaths, strict=True)])
-    result["mean_amplitude"] = float(values["amplitude"].mean()) if len(dx) else None
-    result["corner_cutting"] = float(cut.mean()) if len(cut) else None
-    groups = np.array([len(maze.path) for maze in mazes]) // 10 * 10 + 5
-    result["success_by_length"] = [
-        [int(g), float(np.mean(np.array(succeeded)[groups == g]))] for g in np.unique(groups)
-    ]
-    return result
+    amplitudes = np.hypot(dx, dy)
+    angles = np.degrees(np.arctan2(-dy, dx))
+    directions = (angles + _SECTOR / 2) % 360 - _SECTOR / 2  # so that rightward is the middle of the first bin
+    counts = np.array([len(xy) - 1 for xy in scanpaths])
+
+    listed = list(mazes)
+    depths = [corner_depths(listed[maze], xy) for maze, xy in zip(fixations.maze, scanpaths, strict=True)]
+    return Behaviour(
+        amplitude=_shares(amplitudes, edges["amplitude"]),
+        direction=_shares(directions, edges["direction"]),
+        count=_shares(counts, edges["count"]),
+        mean_amplitude=_mean(amplitudes),
+        corner_cutting=_mean(np.concatenate(depths)),
+        success_by_length=_success_by_length(fixations, mazes),
+    )
 
 
-def _corner_depths(maze: Maze, xy: np.ndarray) -> np.ndarray:
+def corner_depths(maze: Maze, xy: np.ndarray) -> np.ndarray:
     """For each corner that the scanpath passes, how many pixels inside the bend it comes closest."""
-    bends = np.diff(maze.path, 2, axis=0)
-    corners, inward = maze.path[1:-1][bends.any(1)], bends[bends.any(1)] / np.sqrt(8)
     if len(xy) < 2:
         return np.empty(0)
-    starts, moves = xy[:-1], np.diff(xy, axis=0)
-    along = (np.vecdot(corners[:, None] - starts, moves) / np.vecdot(moves, moves)).clip(0, 1)
-    offsets = starts + along[..., None] * moves - corners[:, None]
-    nearest = offsets[np.arange(len(corners)), np.vecdot(offsets, offsets).argmin(1)]
-    return np.vecdot(nearest, inward)[np.linalg.norm(nearest, axis=1) <= 2 * EXIT_RADIUS]
+    bends = np.diff(maze.path, 2, axis=0)
+    is_corner = bends.any(1)
+    corners = maze.path[1:-1][is_corner]
+    inward = bends[is_corner] / np.hypot(2, 2)
+
+    starts = xy[:-1]
+    saccades = np.diff(xy, axis=0)
+    along = np.vecdot(corners[:, None] - starts, saccades) / np.vecdot(saccades, saccades)
+    closest_points = starts + along.clip(0, 1)[..., None] * saccades  # (corners, saccades, xy)
+    offsets = closest_points - corners[:, None]
+    closest_saccade = np.vecdot(offsets, offsets).argmin(1)
+    nearest = offsets[np.arange(len(corners)), closest_saccade]
+
+    passed = np.linalg.norm(nearest, axis=1) <= _NEAR_A_CORNER
+    return np.vecdot(nearest, inward)[passed]
+
+
+def _success_by_length(fixations: Fixations, mazes: MazeSet) -> list[tuple[int, float]]:
+    """By the middle of each band of solution lengths."""
+    succeeded = fixations.per_trial(pl.col("on_exit").last())["value"].to_numpy()
+    bands = mazes.lengths[fixations.maze] // _LENGTH_BAND * _LENGTH_BAND + _LENGTH_BAND // 2
+    return [(int(band), float(succeeded[bands == band].mean())) for band in np.unique(bands)]
+
+
+def _shares(values: np.ndarray, edges: np.ndarray) -> list[float]:
+    counts, _ = np.histogram(values, edges)
+    return (counts / max(len(values), 1)).tolist()
+
+
+def _mean(values: np.ndarray) -> float | None:
+    return float(values.mean()) if len(values) else None

@@ -1,14 +1,28 @@
-"""One resampling of mazes and subjects, shared by every row so that differences are paired."""
+"""Intervals for any score's values, by resampling mazes and subjects.
 
-from collections.abc import Iterator, Sequence
+The resamples depend on the seed alone, so all rows share them, and differences between rows are paired.
+"""
+
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 from scipy.sparse import csr_array
+
+from maze_gaze_train.scoring.score import Average, Values
 
 RESAMPLES = 1000
 _GROUPS_AT_ONCE = 500  # there can be tens of thousands of pairs
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A score, and its 95% percentile interval."""
+
+    mean: float
+    low: float
+    high: float
 
 
 @dataclass(frozen=True)
@@ -24,77 +38,106 @@ class Estimate:
     def mean(self) -> float:
         return float(self.values[0])
 
-    def to_json(self) -> dict[str, float]:
-        """The score and its 95% percentile interval."""
-        low, high = np.nanpercentile(self.values[1:], [2.5, 97.5]).tolist()
-        return {"mean": self.mean, "low": min(low, self.mean), "high": max(high, self.mean)}
-
-
-class Tally(NamedTuple):
-    """Values summed by who gave them, a subject or a pair of subjects, and by maze."""
-
-    members: np.ndarray  # (1 or 2, groups): each group's subjects
-    total: csr_array  # (groups, mazes)
-    number: csr_array  # how many values are in each total
-
     @property
-    def means(self) -> np.ndarray:
-        """(groups,), over all mazes."""
-        return self.total.sum(1) / self.number.sum(1)
+    def interval(self) -> Interval:
+        low, high = np.nanpercentile(self.values[1:], [2.5, 97.5]).tolist()
+        return Interval(self.mean, min(low, self.mean), max(high, self.mean))
 
 
-class Bootstrap:
-    """How often each resample holds each maze and each subject. Row 0 holds each once."""
+def estimate(values: Values, mazes: int, subjects: int, seed: int) -> Estimate | None:
+    """For a benchmark of so many `mazes` and `subjects`. None if there is nothing to average."""
+    terms = [term.drop_nulls("value") for term in values.terms]
+    if any(term.is_empty() for term in terms):
+        return None
+    if values.among is None:
+        resamples = _Resamples(np.arange(mazes), np.arange(subjects), seed)
+    else:
+        own_mazes = values.among["maze"].unique(maintain_order=True)
+        own_subjects = values.among["subject"].unique(maintain_order=True)
+        resamples = _Resamples(own_mazes.to_numpy(), own_subjects.to_numpy(), seed)
 
-    def __init__(self, mazes: int, subjects: int, seed: int) -> None:
+    match values.average:
+        case Average.BY_SUBJECT:
+            found = sum(resamples.by_subject(term) for term in terms)
+        case Average.POOLED:
+            found = sum(resamples.pooled(term) for term in terms)
+        case Average.BY_MAZE:
+            found = resamples.over_mazes(np.sum([resamples.on_each_maze(term) for term in terms], axis=0))
+    result = Estimate(np.asarray(found))
+    return result if np.isfinite(result.mean) else None
+
+
+class _Resamples:
+    """How often each resample holds each maze and each subject. Resample 0 holds each once."""
+
+    def __init__(self, mazes: np.ndarray, subjects: np.ndarray, seed: int) -> None:
         rng = np.random.default_rng([seed, 7])
-        self.mazes, self.subjects = (
-            np.vstack([np.ones(n), rng.multinomial(n, np.full(n, 1 / n), RESAMPLES)]) for n in (mazes, max(subjects, 1))
-        )
+        self.mazes = _draw(mazes, rng)
+        self.subjects = _draw(subjects, rng)
 
-    def tally(self, subjects: Sequence[np.ndarray], mazes: np.ndarray, values: np.ndarray) -> Tally:
-        """`subjects` is one array that says who gave each value, or two for pairs, in either order."""
-        possible = (self.subjects.shape[1],) * len(subjects)
-        codes, groups = np.unique(np.ravel_multi_index(tuple(np.sort(subjects, 0)), possible), return_inverse=True)
-        shape = len(codes), self.mazes.shape[1]
-        total, count = (csr_array((x, (groups, mazes)), shape, float) for x in (values, np.ones(len(values))))
-        return Tally(np.array(np.unravel_index(codes, possible)), total, count)
+    def by_subject(self, term: pl.DataFrame) -> np.ndarray:
+        total = np.zeros(len(self.mazes))
+        weight = np.zeros(len(self.mazes))
+        for held, sums, counts in self._groups(term):
+            means = _ratio(self.mazes @ sums.T, self.mazes @ counts.T)
+            total += np.nansum(held * means, axis=1)
+            weight += np.sum(held, axis=1, where=np.isfinite(means))
+        return _ratio(total, weight)
 
-    def over_mazes(self, values: np.ndarray) -> Estimate:
-        """The mean of `values`, (mazes,) or (resamples + 1, mazes), leaving out NaN."""
-        return Estimate(_ratio(*_weighted_sums(values, self.mazes)))
+    def pooled(self, term: pl.DataFrame) -> np.ndarray:
+        sums, counts = self._sums_on_each_maze(term)
+        return _ratio(np.vecdot(sums, self.mazes), np.vecdot(counts, self.mazes))
 
-    def over_groups(self, tally: Tally) -> Estimate:
-        """The mean over each subject's or pair's values, and then over those."""
-        sums = np.zeros((2, len(self.mazes)))
-        for weights, cells in self._stretches(tally):
-            sums += _weighted_sums(_ratio(*(self.mazes @ cells.mT)), weights)
-        return Estimate(_ratio(*sums))
+    def on_each_maze(self, term: pl.DataFrame) -> np.ndarray:
+        """(resamples, mazes) means, over each resample's subjects. NaN where they gave no value."""
+        return _ratio(*self._sums_on_each_maze(term))
 
-    def pooled(self, tally: Tally) -> Estimate:
-        """The mean over all values, whoever gave them."""
-        return Estimate(_ratio(*(self._sums_by_maze(tally) * self.mazes).sum(2)))
+    def over_mazes(self, means: np.ndarray) -> np.ndarray:
+        total = np.nansum(self.mazes * means, axis=1)
+        return _ratio(total, np.sum(self.mazes, axis=1, where=np.isfinite(means)))
 
-    def per_maze(self, tally: Tally) -> np.ndarray:
-        """(resamples + 1, mazes): the mean over all values on each maze."""
-        return _ratio(*self._sums_by_maze(tally))
+    def _sums_on_each_maze(self, term: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        all_sums = np.zeros(self.mazes.shape)
+        all_counts = np.zeros(self.mazes.shape)
+        for held, sums, counts in self._groups(term):
+            all_sums += held @ sums
+            all_counts += held @ counts
+        return all_sums, all_counts
 
-    def _sums_by_maze(self, tally: Tally) -> np.ndarray:
-        return sum((weights @ cells for weights, cells in self._stretches(tally)), np.zeros((2, *self.mazes.shape)))
-
-    def _stretches(self, tally: Tally) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """A few groups at a time: how often each resample holds them, and their totals and counts by maze."""
-        for start in range(0, tally.members.shape[1], _GROUPS_AT_ONCE):
+    def _groups(self, term: pl.DataFrame) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """A group is a subject, a pair of them, or a model. A few at a time, this yields how often each resample
+        holds them (resamples, groups), and the sums and counts of their values (groups, mazes)."""
+        members, group = _groups_of(term)
+        places = group, term["maze"].to_numpy()
+        shape = len(members), self.mazes.shape[1]
+        sums = csr_array((term["value"].cast(float).to_numpy(), places), shape)
+        counts = csr_array((np.ones(len(term)), places), shape)
+        for start in range(0, len(members), _GROUPS_AT_ONCE):
             some = slice(start, start + _GROUPS_AT_ONCE)
-            cells = np.array([tally.total[some].toarray(), tally.number[some].toarray()])
-            yield self.subjects[:, tally.members[:, some]].prod(1), cells
+            held = self.subjects[:, members[some]].prod(axis=2)
+            yield held, sums[some].toarray(), counts[some].toarray()
+
+
+def _draw(numbers: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """(1 + RESAMPLES, greatest number + 1): how often each of these mazes or subjects is drawn."""
+    counts = np.zeros((1 + RESAMPLES, numbers.max(initial=0) + 1))
+    n = len(numbers)
+    if n > 0:
+        counts[0, numbers] = 1
+        counts[1:, numbers] = rng.multinomial(n, np.full(n, 1 / n), RESAMPLES)
+    return counts
+
+
+def _groups_of(term: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """(groups, 0 to 2): each group's subjects. And (rows,): each row's group."""
+    columns = [name for name in ("subject", "partner") if name in term and not term[name].has_nulls()]
+    if not columns:
+        return np.empty((1, 0), int), np.zeros(len(term), int)
+    subjects = np.sort(term.select(columns).to_numpy(), axis=1)  # a pair is the same in either order
+    possible = (subjects.max() + 1,) * len(columns)
+    codes, group = np.unique(np.ravel_multi_index(tuple(subjects.T), possible), return_inverse=True)
+    return np.column_stack(np.unravel_index(codes, possible)), group
 
 
 def _ratio(total: np.ndarray, count: np.ndarray) -> np.ndarray:
     return np.divide(total, count, out=np.full(total.shape, np.nan), where=count > 0)
-
-
-def _weighted_sums(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A weighted mean's numerator and denominator, leaving out NaN."""
-    weights = weights * np.isfinite(values)
-    return (np.nan_to_num(values) * weights).sum(1), weights.sum(1)

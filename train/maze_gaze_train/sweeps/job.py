@@ -3,15 +3,21 @@
 import contextlib
 import time
 import traceback
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from maze_gaze_agents.registry import Bundled
 from maze_gaze_env import generate_mazes
-from maze_gaze_env.files import write_document, writing
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.support.files import writing
 from maze_gaze_train.benchmarking import benchmark
-from maze_gaze_train.results import VERSION
+from maze_gaze_train.scoring.results import write_results
+from maze_gaze_train.support.allocator import keep_freed_memory
 from maze_gaze_train.sweeps.plan import Run
+from maze_gaze_train.training.recipe import Recipe
+
+_MAZES = 200  # to score on, at a size that the benchmark set does not have
+_MAZE_SEED = 2**41  # beyond any run's
 
 # Libraries read these as they load, so they are set before a job's process starts.
 THREAD_LIMITS = (
@@ -43,10 +49,11 @@ class Job:
             contextlib.redirect_stderr(log),
         ):
             print(time.strftime("%Y-%m-%d %H:%M:%S"), "starting", self.run.point)
+            keep_freed_memory()
             try:
                 self._score(self._train())
                 return
-            except (ValueError, OSError) as error:  # these name their cause
+            except (UserError, OSError) as error:  # these name their cause
                 print(error)
             except KeyboardInterrupt:
                 print("interrupted")
@@ -61,26 +68,29 @@ class Job:
         return DelayedSubmission(self)
 
     def _train(self) -> str:
-        """The name that `load_agent` takes."""
+        """Returns the name that `load_agent` takes."""
         recipe = self.run.recipe
         if not self.run.trains:
             return Bundled(recipe.name)
-        from maze_gaze_train.runs import train
+        from maze_gaze_train.training.runs import train  # it imports torch
 
-        threads = min(self.threads, recipe.threads or self.threads)
+        threads = self.threads if recipe.threads is None else min(self.threads, recipe.threads)
         return str(train(replace(recipe, threads=threads), self.run.folder, quiet=True))
 
     def _score(self, agent: str) -> None:
-        run, recipe = self.run, self.run.recipe
-        own_mazes = not run.scoring.humans and recipe.size != 20
-        results = benchmark(
+        recipe = self.run.recipe
+        mazes = None
+        if self.run.scoring.humans is None and recipe.size != Recipe.size:
+            mazes = generate_mazes(_MAZES, seed=_MAZE_SEED, size=recipe.size)
+        report = benchmark(
             {recipe.name: agent},
-            fovea=recipe.eye,
-            mazes=generate_mazes(200, seed=2**41, size=recipe.size) if own_mazes else None,
+            fovea=recipe.make_fovea(),
+            mazes=mazes,
             references=False,
-            seed=0 if run.trains else recipe.seed,  # trained agents differ by their weights, and share their noise
-            **vars(run.scoring),
+            seed=0 if self.run.trains else recipe.seed,  # trained agents differ by their weights, and share their noise
+            **asdict(self.run.scoring),
         )
-        if error := results.agents[recipe.name].error:
-            raise ValueError(error)
-        write_document(run.results, "results", VERSION, results, overwrite=True)  # its weights may have been made again
+        row = report.results.agents[recipe.name]
+        if row.error is not None:
+            raise UserError(row.error if row.traceback is None else row.traceback)
+        write_results(report.results, self.run.results, overwrite=True)  # its weights may have been made again

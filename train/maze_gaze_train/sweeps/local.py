@@ -6,11 +6,13 @@ import signal
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Generator
 from multiprocessing.connection import wait
-from typing import Any
+from multiprocessing.process import BaseProcess
 
-from maze_gaze_train.signals import sigterm_as_ctrl_c
+from maze_gaze_train.support.environment import environment
+from maze_gaze_train.support.signals import sigterm_as_ctrl_c
 from maze_gaze_train.sweeps.job import THREAD_LIMITS, Job, RunFailed
 from maze_gaze_train.sweeps.plan import Run
 
@@ -18,31 +20,51 @@ _GRACE_S = 20  # for the jobs to end their updates and save them, once told to s
 
 
 def run_here(runs: list[Run], jobs: int | None) -> Generator[Run, None, None]:
-    """Yield each run as it ends. The cores are shared out, and no job gets more than OMP_NUM_THREADS."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    jobs, limit = min(jobs or cores, len(runs)), os.environ.get("OMP_NUM_THREADS", "")
-    threads = max(1, min(cores // jobs, int(limit) if limit.isdigit() else cores))
+    """Yield each run as it ends. By default there is a job for each core."""
+    cores = _cores()
+    jobs = min(cores if jobs is None else jobs, len(runs))
+    threads = _threads_for_each(jobs, cores)
     spawn = multiprocessing.get_context("spawn")  # a fork would hang torch
-    waiting, running, environment = runs[::-1], dict[Any, tuple[Any, Run]](), dict(os.environ)
-    os.environ.update(dict.fromkeys(THREAD_LIMITS, str(threads)))
+
+    waiting = deque(runs)
+    running: dict[BaseProcess, Run] = {}
     try:
         while waiting or running:
             while waiting and len(running) < jobs:
-                run = waiting.pop()
-                process = spawn.Process(target=_work, args=[Job(run, threads)])
-                process.start()
-                running[process.sentinel] = process, run
-            for sentinel in wait(list(running)):
-                process, run = running.pop(sentinel)
-                process.join()
-                if process.exitcode not in (0, 1):  # killed, as for memory, with no chance to say so
-                    with run.log.open("a", encoding="utf-8") as log:
-                        print(f"The process died with status {process.exitcode}.", file=log)
+                run = waiting.popleft()
+                started = spawn.Process(target=_work, args=[Job(run, threads)])
+                running[started] = run
+                with environment(dict.fromkeys(THREAD_LIMITS, str(threads))):
+                    started.start()
+            wait([process.sentinel for process in running])
+            for ended in [process for process in running if not process.is_alive()]:
+                run = running.pop(ended)
+                _note_sudden_death(ended, run)
                 yield run
     finally:
-        _stop([process for process, _ in running.values()])
-        os.environ.clear()
-        os.environ.update(environment)
+        _stop([process for process in running if process.is_alive()])
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return multiprocessing.cpu_count()
+
+
+def _threads_for_each(jobs: int, cores: int) -> int:
+    """The cores are shared out, and no job gets more than OMP_NUM_THREADS."""
+    threads = cores // jobs
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    if limit.isdigit():
+        threads = min(threads, int(limit))
+    return max(threads, 1)
+
+
+def _note_sudden_death(process: BaseProcess, run: Run) -> None:
+    """A job that is killed, as for memory, has no chance to say so."""
+    if process.exitcode not in (0, 1):
+        with run.log.open("a", encoding="utf-8") as log:
+            print(f"The process died with status {process.exitcode}.", file=log)
 
 
 def _work(job: Job) -> None:
@@ -64,7 +86,7 @@ def _stop_with_the_sweep() -> None:
     signal.raise_signal(signal.SIGTERM)
 
 
-def _stop(processes: list[Any]) -> None:
+def _stop(processes: list[BaseProcess]) -> None:
     for process in processes:
         process.terminate()
     deadline = time.monotonic() + _GRACE_S

@@ -3,35 +3,45 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from maze_gaze_env.files import read_document, reading
-from maze_gaze_train.recipes import RECIPES, Recipe
+from maze_gaze_env.datasets import Humans
+from maze_gaze_env.support.files import reading
+from maze_gaze_train.sweeps.settings import Scoring
+from maze_gaze_train.training import identity
+from maze_gaze_train.training.recipe import Recipe
+from maze_gaze_train.training.registry import RECIPES
 
 _SCORING = 2  # raise it when a change to the mazes, the scores or the built-in agents outdates stored scores
 
 
 def run_name(recipe: Recipe, inputs: Mapping[str, str]) -> str:
-    plain = type(recipe)(recipe.name).to_json()  # left out, so that a setting added later renames nothing
-    settings = {k: v for k, v in recipe.to_json().items() if v != plain[k] and k not in recipe.INCIDENTAL}
-    return f"{recipe.name}-seed{recipe.seed}-{_fingerprint({**settings, **inputs})}"
+    """Settings at their defaults are left out, so that one added later renames nothing."""
+    defaults = RECIPES.get(recipe.name, Recipe(recipe.name)).to_json()
+    changed = {key: value for key, value in recipe.to_json().items() if value != defaults[key]}
+    relevant = {key: value for key, value in changed.items() if key not in recipe.INCIDENTAL}
+    return f"{recipe.name}-seed{recipe.seed}-{_fingerprint({**relevant, **inputs})}"
 
 
 def folders_by_run_name(sweep: Path) -> dict[str, Path]:
-    """The runs that a sweep's folder holds. A stored run may have been named from `8` where we now write `8.0`."""
+    """The runs that a sweep's folder holds, under the names that they would have today."""
     found = {}
-    for file in sorted(sweep.glob("*/run.json")):
-        held = read_document(file, "run", 1)
+    for file in sorted(sweep.glob(f"*/{identity.FILE}")):
+        held = identity.read_identity(file.parent)
         with reading(file):
-            recipe = RECIPES[held["settings"].pop("name")].updated(held["settings"])
-            found[run_name(recipe, held.get("inputs", {}))] = file.parent
+            default = RECIPES[held.settings.pop("name")]
+            recipe = default.updated({key: value for key, value in held.settings.items() if hasattr(default, key)})
+        found[run_name(recipe, held.inputs)] = file.parent
     return found
 
 
-def scores_name(scoring: Mapping[str, Any], people: str | None) -> str:
-    """`people` is the digest of the human data. Scoring a run otherwise needs no new training."""
-    settings = {**scoring, "people": people, "scoring": _SCORING}
+def scores_name(scoring: Scoring, people: Humans | None) -> str:
+    """Scoring a run otherwise needs no new training."""
+    settings = asdict(scoring) | {"scoring": _SCORING}
+    if people is not None:
+        settings["people"] = people.digest
     return f"scores-{_fingerprint(settings)}.json"
 
 

@@ -5,17 +5,19 @@ import re
 import shutil
 import subprocess
 import time
-from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Generator
 from pathlib import Path
 from typing import Any
 
 import submitit
 from more_itertools import chunked
 
-from maze_gaze_env.files import write_bytes
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.support.files import write_bytes
+from maze_gaze_train.support.environment import environment
 from maze_gaze_train.sweeps.job import THREAD_LIMITS, Job
-from maze_gaze_train.sweeps.plan import Plan, Run, Slurm
+from maze_gaze_train.sweeps.plan import Plan, Run
+from maze_gaze_train.sweeps.settings import Slurm
 
 _MOST_REQUEUES = 100
 _LONGEST_PAUSE_S = 30
@@ -27,13 +29,17 @@ _SBATCH_VARIABLES = {"time": "SBATCH_TIMELIMIT", "mem": "SBATCH_MEM_PER_NODE"}  
 def run_on_slurm(runs: list[Run], plan: Plan) -> Generator[Run, None, None]:
     """Submit job arrays, and yield each run as it leaves the queue. A run still queued is not sent again."""
     if not shutil.which("sbatch"):
-        raise ValueError("--executor slurm needs Slurm's sbatch, and it is not on the PATH")
+        raise UserError("--executor slurm needs Slurm's sbatch, and it is not on the PATH")
     queued = _queue()
-    if fresh := [run for run in runs if not (_ticket(run).exists() and _ticket(run).read_text() in queued)]:
-        _submit(fresh, plan)
-    waiting, pause = {_ticket(run).read_text(): run for run in runs}, 1.0
+    unsent = [run for run in runs if _job_id(run) not in queued]
+    if unsent:
+        _submit(unsent, plan)
+
+    waiting = {_job_id(run): run for run in runs}
+    pause = 1.0
     while waiting:
-        time.sleep(pause := min(1.1 * pause, _LONGEST_PAUSE_S))
+        pause = min(1.1 * pause, _LONGEST_PAUSE_S)
+        time.sleep(pause)
         for job in waiting.keys() - _queue():
             yield waiting.pop(job)
 
@@ -46,11 +52,11 @@ def _submit(runs: list[Run], plan: Plan) -> None:
     executor.update_parameters(**options)
     for some in chunked(runs, _largest_array()):
         try:
-            with _hidden(_overriding_variables(options)):
+            with environment(dict.fromkeys(_overriding_variables(options))):
                 jobs = executor.submit_array([Job(run, plan.slurm.cpus) for run in some])
         except submitit.core.utils.FailedJobError as error:
             cause = " ".join(str(error).split())
-            raise ValueError(f"Slurm refused the jobs: {cause} The same command sends only what is missing") from None
+            raise UserError(f"Slurm refused the jobs: {cause} The same command sends only what is missing") from None
         for run, job in zip(some, jobs, strict=True):
             write_bytes(_ticket(run), job.job_id.encode(), overwrite=True)
         array = jobs[0].job_id.partition("_")[0]
@@ -89,15 +95,6 @@ def _overriding_variables(options: dict[str, Any]) -> list[str]:
     return [name for name in ours + inherited if not name.startswith(_WAY_TO_THE_CLUSTER)]
 
 
-@contextmanager
-def _hidden(variables: list[str]) -> Iterator[None]:
-    values = {name: os.environ.pop(name) for name in variables if name in os.environ}
-    try:
-        yield
-    finally:
-        os.environ.update(values)
-
-
 def _largest_array() -> int:
     limits = re.findall(r"(?:MaxArraySize\s*=\s*|max_array_tasks=)(\d+)", _ask("scontrol", "show", "config"))
     return max(1, min(map(int, limits), default=_USUAL_ARRAY_LIMIT))
@@ -108,9 +105,14 @@ def _ticket(run: Run) -> Path:
     return run.log.with_suffix(".job")
 
 
+def _job_id(run: Run) -> str | None:
+    return _ticket(run).read_text() if _ticket(run).exists() else None
+
+
 def _queue() -> set[str]:
     """Our jobs that are pending or running. This asks squeue, since sacct needs accounting and some sites have none."""
-    with _hidden([name for name in os.environ if name.startswith("SQUEUE_")]):  # they filter the listing
+    filters = [name for name in os.environ if name.startswith("SQUEUE_")]
+    with environment(dict.fromkeys(filters)):
         return set(_ask("squeue", "--me", "--all", "--array", "--noheader", "--format=%i").split())
 
 

@@ -1,0 +1,1 @@
+"""What all agents share: a base class, the adapter for users' own, and their form on disk."""

@@ -1,0 +1,118 @@
+"""The one place where a user's object comes in. Everything that runs an agent goes through an `Adapter`."""
+
+import inspect
+from collections.abc import Mapping
+from typing import cast
+
+import numpy as np
+
+from maze_gaze_agents import interface
+from maze_gaze_agents.core.agent import Agent
+from maze_gaze_env import Field, Fovea, MazeSet
+from maze_gaze_env.support.arrays import Observation
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.task.fovea import as_fovea
+
+
+class Adapter:
+    """An agent with every optional part of the interface present, and with what it returns checked."""
+
+    def __init__(self, agent: object) -> None:
+        self.agent = as_agent(agent)
+        self.privileged = bool(getattr(agent, "privileged", False))
+        self.fitted_on: frozenset[str] = frozenset(getattr(agent, "fitted_on", None) or ())
+        self.has_priority = hasattr(agent, "priority")
+        self.fovea = fovea_of(agent)
+        self._takes_durations = _takes_durations(self.agent)
+
+    def suits(self, fovea: Fovea) -> bool:
+        return self.fovea is None or self.fovea == fovea
+
+    def through(self, fovea: Fovea) -> "Adapter":
+        """The same agent, told if need be that `fovea` is no mistake."""
+        if isinstance(self.agent, Agent) and not self.suits(fovea):
+            return Adapter(self.agent.through_any_fovea())
+        return self
+
+    def reset(self, mazes: MazeSet, seed: int) -> None:
+        """An episode begins on each maze. Only a privileged agent learns which they are."""
+        self._episodes = len(mazes)
+        self._field = Field(mazes.size)
+        if self.privileged:
+            own_copy = mazes[np.arange(len(mazes))]
+            cast(interface.Privileged, self.agent).reset(len(mazes), seed=seed, mazes=own_copy)
+        else:
+            self.agent.reset(len(mazes), seed=seed)
+
+    def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
+        if duration is not None and self._takes_durations:
+            action = cast(interface.TakesDurations, self.agent).act(obs, duration=duration.copy())
+        else:
+            action = self.agent.act(obs)
+        return self._positions("act() must return actions", np.asarray(action))
+
+    def ball(self) -> np.ndarray | None:
+        ball = getattr(self.agent, "ball", None)
+        if ball is None:
+            return None
+        return self._positions("the agent's ball must have pixels", np.array(ball, float))
+
+    def priority(self) -> np.ndarray:
+        """Log-weights, which need not be normalised."""
+        maps = np.asarray(cast(interface.PredictsFixations, self.agent).priority(), float)
+        width = len(self._field.grid)
+        if maps.shape != (self._episodes, width, width):
+            raise UserError(f"priority() must have shape {(self._episodes, width, width)}, not {maps.shape}")
+        if not np.isfinite(maps.max((1, 2))).all():
+            raise UserError("priority() gave a map with NaN or +∞ in it, or with −∞ everywhere")
+        if _look_like_probabilities(maps):
+            raise UserError(
+                "priority() must give log-weights, and these look like probabilities: return their logarithm. "
+                "If they are log-weights already, subtract 1, which changes no score"
+            )
+        return maps
+
+    def maps(self) -> Mapping[str, np.ndarray]:
+        if not hasattr(self.agent, "maps"):
+            return {}
+        return cast(interface.ShowsMaps, self.agent).maps()
+
+    def _positions(self, requirement: str, xy: np.ndarray) -> np.ndarray:
+        if xy.shape != (self._episodes, 2):
+            raise UserError(f"{requirement} of shape {(self._episodes, 2)}, an (x, y) for each episode, not {xy.shape}")
+        if not np.isfinite(xy).all():
+            raise UserError(f"{requirement} that are finite, not NaN or infinity")
+        return xy
+
+
+def adapted(agent: interface.AgentLike | Adapter) -> Adapter:
+    return agent if isinstance(agent, Adapter) else Adapter(agent)
+
+
+def as_agent(candidate: object) -> interface.AgentLike:
+    if hasattr(candidate, "reset") and hasattr(candidate, "act"):
+        return cast(interface.AgentLike, candidate)
+    message = f"{type(candidate).__name__} is not an agent: it lacks `reset` or `act`"
+    if hasattr(candidate, "predict"):
+        message += ". Wrap a Stable-Baselines3 model with from_sb3(model)"
+    raise UserError(message)
+
+
+def fovea_of(agent: object) -> Fovea | None:
+    """The one that it was made for. None if it suits any."""
+    own = getattr(agent, "fovea", None)
+    return None if own is None else as_fovea(own)
+
+
+def _takes_durations(agent: interface.AgentLike) -> bool:
+    parameters = inspect.signature(agent.act).parameters.values()
+    return any(parameter.name == "duration" or parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
+
+
+def _look_like_probabilities(maps: np.ndarray) -> bool:
+    """Whether every map sums to 1, or falls from at most 1 nearly to 0. As log-weights, they would be all but flat."""
+    if maps.min() < 0 or maps.max() > 1:
+        return False
+    sums_to_one = abs(maps.sum((1, 2)) - 1) < 0.01
+    falls_to_zero = maps.min((1, 2)) < 0.01 * maps.max((1, 2))
+    return bool((sums_to_one | falls_to_zero).all())

@@ -1,0 +1,84 @@
+"""A card says what a trained agent is, and how it was made. Each kind is the content of an `agent.json`."""
+
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal
+
+from maze_gaze_env import Fovea
+from maze_gaze_env.task.fovea import as_fovea
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Spent:
+    iterations: int
+    glimpses: int
+    minutes: float
+    threads: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Card:
+    HAS_WEIGHTS: ClassVar[bool] = True
+
+    fovea: str | Json | None
+    """As `Fovea.to_json` gives it. None for an agent that suits any."""
+    settings: Json = field(default_factory=dict)
+    """Of the trainer."""
+    spent: Spent | None = None
+    maze_gaze: str = ""
+    """The version that trained it."""
+    fitted_on: list[str] = field(default_factory=list)
+    """`Maze.digest` of each maze on which it was fitted to people."""
+
+    @property
+    def trained_for(self) -> Fovea | None:
+        return None if self.fovea is None else as_fovea(self.fovea)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkCard(Card):
+    kind: Literal["network"] = "network"
+    network: str
+    objective: str
+    size: int
+    started_from: "NetworkCard | None" = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class BaselineCard(Card):
+    kind: Literal["sb3"] = "sb3"
+    algorithm: str
+    width: int
+    size: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class HumanlikeCard(Card):
+    kind: Literal["humanlike"] = "humanlike"
+    network: str | None
+    """The backbone's. None for a blind model."""
+    width: int
+    size: int
+    scores: dict[str, float]
+    humans: Json
+    """The data's source, device, detector, credit and subjects."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SceneWalkCard(Card):
+    HAS_WEIGHTS: ClassVar[bool] = False
+
+    kind: Literal["scenewalk"] = "scenewalk"
+    parameters: dict[str, float]
+    switches: dict[str, bool | str]
+    log_duration: tuple[float, float]
+    humans: Json
+
+
+CARDS: dict[str, type[Card]] = {
+    "network": NetworkCard,
+    "sb3": BaselineCard,
+    "humanlike": HumanlikeCard,
+    "scenewalk": SceneWalkCard,
+}

@@ -1,0 +1,48 @@
+"""The environment's fovea as a differentiable layer, for any network with visual input."""
+
+import torch
+from torch import Tensor, nn
+
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.task.fovea import FoveaLike, as_fovea, see
+
+
+class FoveaLayer(nn.Module):
+    """Shows images of any size and channel count through a fovea. Gradients reach the gaze and the image.
+
+    `fovea` is a preset's name or a `Fovea`. The noise belongs to the eye, so `eval()` leaves it on.
+    """
+
+    def __init__(self, fovea: FoveaLike = "paper") -> None:
+        super().__init__()
+        self.fovea = as_fovea(fovea)
+
+    def forward(self, image: Tensor, gaze: Tensor, noise: Tensor | None = None) -> Tensor:
+        """`image` (n, channels, height, width) as seen from `gaze` (n, 2), in pixels (x, y).
+
+        `noise` is standard normal and shaped like the image. It is drawn afresh if left out.
+        """
+        if image.ndim != 4 or gaze.shape != (len(image), 2):
+            shapes = f"{tuple(image.shape)} and {tuple(gaze.shape)}"
+            raise UserError(f"expected images (n, channels, height, width) and gazes (n, 2), not {shapes}")
+        return self.see(image, self.mask(gaze, *image.shape[2:]), noise)
+
+    def mask(self, gaze: Tensor, height: int, width: int) -> Tensor:
+        """Acuity m, (n, 1, height, width)."""
+        xs, ys = (torch.arange(k, dtype=gaze.dtype, device=gaze.device) for k in (width, height))
+        return self.fovea.log_mask(gaze, xs, ys).exp()
+
+    def see(self, image: Tensor, m: Tensor, noise: Tensor | None = None) -> Tensor:
+        noise = torch.randn_like(image, dtype=m.dtype) if noise is None else noise
+        return see(image, m, self.fovea.noise * noise, self.fovea.clear_center)
+
+    def evidence(self, seen: Tensor, m: Tensor) -> Tensor:
+        """Each pixel's log-likelihood ratio of open to wall. It adds up over glimpses."""
+        sd = self.fovea.noise * see(0, m, 1, self.fovea.clear_center)
+        return m * (seen - m / 2) / (sd**2 + _LEAST_SD**2)
+
+    def extra_repr(self) -> str:
+        return str(self.fovea)
+
+
+_LEAST_SD = 0.01  # keeps the evidence finite where the fovea is free of noise

@@ -1,0 +1,60 @@
+"""What an agent is. Only `reset` and `act` are needed: each other protocol is a part that it may also have.
+
+An agent takes its gaze from the observation, not from its last action, and accepts episodes of any length, so that
+a person's fixations can be replayed through it. Maps are (n, 57, 57) at the default size, indexed [y, x], on the
+pixels of `Field.grid`.
+"""
+
+from collections.abc import Collection, Mapping
+from typing import Protocol
+
+import numpy as np
+
+from maze_gaze_env import MazeSet
+from maze_gaze_env.support.arrays import Observation
+from maze_gaze_env.task.fovea import FoveaLike
+
+
+class AgentLike(Protocol):
+    def reset(self, n: int, seed: int | None = None) -> None:
+        """n episodes begin."""
+
+    def act(self, obs: Observation) -> np.ndarray:
+        """(n, 2) actions for a batched observation."""
+
+
+class TakesDurations(Protocol):
+    def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
+        """In a replay, `duration` is the (n,) seconds that each person's current fixation lasts."""
+
+
+class Privileged(Protocol):
+    """It is told the mazes. Every table marks such an agent."""
+
+    privileged: bool
+
+    def reset(self, n: int, seed: int | None = None, mazes: MazeSet | None = None) -> None: ...
+
+
+class SimulatesBall(Protocol):
+    ball: np.ndarray | None
+    """After `act`, (n, 2) pixels."""
+
+
+class PredictsFixations(Protocol):
+    def priority(self) -> np.ndarray:
+        """After `act`, maps of log-weights for the next fixation."""
+
+
+class ShowsMaps(Protocol):
+    def maps(self) -> Mapping[str, np.ndarray]:
+        """After `act`, named maps for `maze-gaze watch` to show."""
+
+
+class MadeForFovea(Protocol):
+    fovea: FoveaLike
+
+
+class FittedToPeople(Protocol):
+    fitted_on: Collection[str]
+    """`Maze.digest` of each maze on which it was fitted. It is never ranked on those."""

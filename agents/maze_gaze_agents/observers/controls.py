@@ -1,0 +1,45 @@
+"""Agents that mark the floor, and one that is told the answer."""
+
+import numpy as np
+
+from maze_gaze_agents.core.agent import Agent, Observation
+from maze_gaze_env import MazeSet
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.task.field import ball_track
+
+
+class Random(Agent):
+    """Looks anywhere in the field, uniformly."""
+
+    def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
+        self._width = len(self.field_of(obs).grid)
+        self._actions = self.rng.uniform(-1, 1, obs["gaze"].shape).astype(np.float32)
+        return self._actions
+
+    def priority(self) -> np.ndarray:
+        return np.zeros((len(self._actions), self._width, self._width), np.float32)
+
+
+class Center(Agent):
+    """Stares at the middle of the maze."""
+
+    def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
+        return np.zeros_like(obs["gaze"])
+
+
+class PathFollower(Agent):
+    """Looks at the true ball."""
+
+    privileged = True
+
+    def reset(self, n: int, seed: int | None = None, mazes: MazeSet | None = None) -> None:
+        if mazes is None:
+            raise UserError("path-follower is privileged: call reset(n, mazes=...)")
+        super().reset(n, seed)
+        self._mazes, self._steps = MazeSet.of(mazes), 0
+
+    def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
+        field = self.field_of(obs)
+        self._steps += 1
+        self.ball = ball_track(self._mazes.paths, self._steps)[:, -1]
+        return field.to_action(self.ball)

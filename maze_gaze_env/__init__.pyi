@@ -1,0 +1,11 @@
+from .mazes import Maze as Maze
+from .mazes import MazeSet as MazeSet
+from .mazes import benchmark_mazes as benchmark_mazes
+from .mazes import generate_mazes as generate_mazes
+from .mazes import load_mazes as load_mazes
+from .mazes import save_mazes as save_mazes
+from .scanpaths import Scanpaths as Scanpaths
+from .scanpaths import read_scanpaths as read_scanpaths
+from .support.errors import UserError as UserError
+from .task.field import Field as Field
+from .task.fovea import Fovea as Fovea

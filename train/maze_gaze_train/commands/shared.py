@@ -1,0 +1,66 @@
+"""What several commands do alike."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import tyro
+
+from maze_gaze_env import MazeSet, generate_mazes
+from maze_gaze_env.datasets.named import named_mazes
+from maze_gaze_env.support.files import InUse, check_output, claim
+from maze_gaze_env.support.validation import check_integer
+
+_GENERATED = 20  # mazes, unless a count is given
+
+
+def parse(name: str, function: Callable[..., Any], argv: list[str], **options: Any) -> Any:
+    """Call `function` with `argv` as its arguments."""
+    return tyro.cli(function, prog=f"maze-gaze {name}", args=argv, **options)
+
+
+def flags_given(name: str, default: Any, argv: list[str], description: str) -> dict[str, Any]:
+    """Those fields of the dataclass `default` that `argv` sets, not yet validated."""
+    # tyro would show a refusal in a box of its own, so it gets a class that refuses nothing.
+    unchecked = type(type(default).__name__, (type(default),), {"__post_init__": lambda self: None})
+    parsed = parse(name, unchecked, argv, default=unchecked(**vars(default)), description=description)
+    typed = [word.partition("=")[0].removeprefix("--").replace("-", "_") for word in argv if word.startswith("--")]
+    return {key: value for key, value in vars(parsed).items() if key in typed or value != getattr(default, key)}
+
+
+@contextmanager
+def output_folder(asked: Path | None, default: str) -> Iterator[Path]:
+    """Claim the folder asked for, which must be new or empty; or else the first free of `default`, `default-2`, ..."""
+    with ExitStack() as claims:
+        if asked is None:
+            folder = _claim_first_free(default, claims)
+        else:
+            folder = asked
+            claims.enter_context(claim(folder))
+        check_output(folder)
+        yield folder
+
+
+def _claim_first_free(default: str, claims: ExitStack) -> Path:
+    number = 1
+    while True:
+        folder = Path(default if number == 1 else f"{default}-{number}")
+        with suppress(InUse), ExitStack() as attempt:
+            if not folder.exists():
+                attempt.enter_context(claim(folder))
+            if not folder.exists():  # still, now that nobody else can make it
+                claims.push(attempt.pop_all())
+                return folder
+        number += 1
+
+
+def chosen_mazes(source: str | None, count: int | None, seed: int) -> MazeSet:
+    """For a --mazes flag: "li2022", "benchmark", a maze file, or None to generate them."""
+    check_integer("seed", seed, 0)
+    if source is None:
+        return generate_mazes(_GENERATED if count is None else count, seed)
+    mazes = named_mazes(source)
+    if count is not None:
+        check_integer("count", count, 1, len(mazes))
+    return mazes[:count]

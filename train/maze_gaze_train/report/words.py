@@ -1,0 +1,47 @@
+"""What the table and the page say round their numbers."""
+
+from typing import NamedTuple
+
+from maze_gaze_env.support.words import counted
+from maze_gaze_env.task.field import MAX_SACCADES
+from maze_gaze_train.scoring.results import Results, Row
+from maze_gaze_train.scoring.scores import SCORES
+
+
+class Mark(NamedTuple):
+    symbol: str
+    meaning: str
+
+
+MARKS = {
+    "privileged": Mark("*", "is told more than the observations"),
+    "fitted": Mark("†", "was fitted to people, on other mazes"),
+    "kernel": Mark("‡", "has no priority map: its bits use a kernel fitted round its next gaze"),
+    "other_fovea": Mark("§", "was trained for another fovea"),
+}
+
+
+def symbols(row: Row) -> str:
+    return "".join(MARKS[mark].symbol for mark in row.marks)
+
+
+def summary(results: Results) -> str:
+    """As in "50 test mazes × 20 runs, released fovea, 10 subjects (li2022)"."""
+    conditions = results.conditions
+    mazes = counted(results.maze_data.mazes, "test maze" if results.maze_data.test_only else "maze")
+    parts = [f"{mazes} × {conditions.runs} runs", f"{conditions.fovea} fovea"]
+    if conditions.saccades != MAX_SACCADES:
+        parts.append(counted(conditions.saccades, "saccade"))
+    if results.people_data is not None:
+        parts.append(f"{counted(len(results.people_data.subjects), 'subject')} ({results.people_data.source})")
+    return ", ".join(parts)
+
+
+def footnotes(results: Results) -> list[str]:
+    """The marks in use, and why any score against people is missing."""
+    in_use = {mark for _, row in results.rows for mark in row.marks}
+    notes = [f"{mark.symbol} {mark.meaning}" for name, mark in MARKS.items() if name in in_use]
+    if results.people is None or not any(row.scores for row in results.agents.values()):
+        return notes
+    missing = [score for name, score in SCORES.items() if name not in results.score_names]
+    return notes + [score.needs for score in missing if score.needs is not None]

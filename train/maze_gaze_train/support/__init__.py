@@ -1,0 +1,1 @@
+"""The terminal, signals, memory and settings files."""

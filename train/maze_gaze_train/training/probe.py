@@ -1,0 +1,23 @@
+"""A look at an agent in training, through the real environment."""
+
+from maze_gaze_agents.interface import AgentLike
+from maze_gaze_env import generate_mazes
+from maze_gaze_env.display.figures import scanpath_figure
+from maze_gaze_train.rollout import rollout
+from maze_gaze_train.scoring.scorer import task_values
+from maze_gaze_train.training.board import Board
+from maze_gaze_train.training.recipe import Recipe
+
+_SEED = 2**40  # beyond any run's
+_MAZES_DRAWN = 4
+
+
+def probe(agent: AgentLike, recipe: Recipe, iteration: int, board: Board) -> dict[str, float]:
+    """Scores on fresh mazes. They go on the board too, with a few scanpaths."""
+    mazes = generate_mazes(recipe.probe, seed=_SEED, size=recipe.size)
+    episodes = rollout(agent, mazes, recipe.make_fovea())
+    scores = {name: float(values.mean()) for name, values in task_values(episodes, mazes).items()}
+    board.add_scalars({f"probe/{name}": value for name, value in scores.items()}, iteration)
+    figure = scanpath_figure(mazes[:_MAZES_DRAWN], {recipe.name: list(episodes.gaze[:_MAZES_DRAWN])})
+    board.add_figure("scanpaths", figure, iteration)
+    return scores

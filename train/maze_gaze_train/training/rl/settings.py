@@ -1,0 +1,53 @@
+"""The settings of the Stable-Baselines3 baselines."""
+
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
+
+from maze_gaze_env import Field
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.support.validation import between
+from maze_gaze_train.training.recipe import Amount, Count, Recipe, Share
+
+
+@dataclass(frozen=True)
+class Reinforcement(Recipe):
+    """Train a Stable-Baselines3 baseline. An iteration is one episode in each environment."""
+
+    TRAINER: ClassVar[str] = "maze_gaze_train.training.rl.trainer:ReinforcementTrainer"
+
+    learning_rate: Amount = 0.001
+    envs: Count = 256
+    batch: Annotated[int, between(2, 65_536)] = 256
+    epochs: Count = 2
+    """How often each step is learnt from, on average."""
+    gamma: Share = 0.3
+    entropy: Amount = 0.02
+    """The weight of the entropy bonus."""
+    miss_penalty: Amount = 0.5
+    """Paid for missing the path ahead by one cell; it grows as the root. Five cells of progress earn 1."""
+    width: Annotated[int, between(2, 65_536)] = 256
+    """Units in a hidden layer."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        was_raised = self.batch > Reinforcement.batch
+        if was_raised and self.batch > self.steps_per_iteration and not self.has_replay_buffer:
+            steps = self.steps_per_iteration
+            raise UserError(f"batch is {self.batch:,}, and an iteration has only {steps:,} steps: raise envs")
+
+    @property
+    def steps_per_iteration(self) -> int:
+        return self.envs * Field(self.size).saccades
+
+    @property
+    def has_replay_buffer(self) -> bool:
+        return self.name == "sac"
+
+
+DEFAULTS = [
+    Reinforcement("ppo", iterations=300),
+    Reinforcement("recurrent-ppo", iterations=160),
+    Reinforcement(
+        "sac", iterations=450, envs=64, epochs=4, entropy=0.03, width=128, learning_rate=0.002, miss_penalty=0.3
+    ),
+]
