@@ -97,7 +97,7 @@ def test_trainers_run_whole_episodes_in_large_mazes():
     for trainer in (backprop, reinforcement):
         trainer.step(0, 0)
     assert (backprop.glimpses, reinforcement.glimpses) == (13, 2 * 13)
-    assert not reinforcement.coach.world.steps.any(), "an iteration ends with its episodes"
+    assert not reinforcement.coach.dynamics.steps.any(), "an iteration ends with its episodes"
 
 
 def test_a_fit_with_a_budget_in_minutes_keeps_what_it_learnt_last(simulated_people):

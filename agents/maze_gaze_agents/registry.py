@@ -31,9 +31,9 @@ BUILT_IN: dict[str, Callable[[Fovea], Agent]] = {
     "center": lambda fovea: _ours("observers.controls:Center")(),
     "path-follower": lambda fovea: _ours("observers.controls:PathFollower")(),
     "ideal-observer": lambda fovea: _ours("observers.ideal_observer:IdealObserver")(fovea),
-    "li2022-exit": lambda fovea: _ours("networks.paper:authors_agent")("exit"),
-    "li2022-sim": lambda fovea: _ours("networks.paper:authors_agent")("sim"),
-    "li2022-hybrid": lambda fovea: _ours("networks.paper:authors_agent")("hybrid"),
+    "li2022-exit": lambda fovea: _ours("networks.authors:authors_agent")("exit"),
+    "li2022-sim": lambda fovea: _ours("networks.authors:authors_agent")("sim"),
+    "li2022-hybrid": lambda fovea: _ours("networks.authors:authors_agent")("hybrid"),
 }
 
 # For each kind of card, the function of (card, folder) that loads its agent.

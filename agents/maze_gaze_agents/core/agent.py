@@ -1,27 +1,24 @@
-"""What every agent offers."""
+"""The base class of our own agents, which a user's may also have."""
 
 import copy
 from collections.abc import Callable, Set
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
 from maze_gaze_agents.core.fovea_check import could_have_shown
-from maze_gaze_env import Field, Fovea, Maze
+from maze_gaze_agents.interface import Privileged
+from maze_gaze_env import Field, Fovea, Maze, MazeSet
 from maze_gaze_env.support.arrays import Observation
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.task.fovea import as_fovea
 
+if TYPE_CHECKING:
+    from stable_baselines3.common.vec_env import VecEnv
+
 
 class Agent:
-    """Looks at n mazes at once. Subclassing is optional: any object with `reset` and `act` is an agent.
-
-    An agent takes its gaze from the observation, not from its last action, and accepts episodes of any
-    length, so that a person's fixations can be replayed through it. It may also have:
-
-    - `priority()`: after `act`, (n, 57, 57) log-weights [y, x] for the next fixation, on pixels −9 to 47.
-    - `maps()`: after `act`, named (n, 57, 57) maps for `maze-gaze watch` to show.
-    """
+    """Looks at n mazes at once, as `interface.py` describes. It adds checks on observations, and `predict`."""
 
     privileged = False
     """Whether `reset` takes `mazes=`. Every table marks such an agent."""
@@ -38,7 +35,8 @@ class Agent:
 
     def reset(self, n: int, seed: int | None = None) -> None:
         """n episodes begin."""
-        self._episodes, self.rng = n, np.random.default_rng(seed)
+        self._episodes = n
+        self.rng = np.random.default_rng(seed)
         self._fovea_is_checked = False
 
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
@@ -70,10 +68,10 @@ class Agent:
             )
         self._fovea_is_checked = True
 
-    def told_by(self, venv: Any) -> Self:
+    def told_by(self, venv: "VecEnv") -> Self:
         """Let a privileged agent's `predict` read the mazes of a Stable-Baselines3 `VecEnv`."""
-        worlds = dict.fromkeys(venv.get_attr("dynamics"))
-        self._mazes_now = lambda: [maze for world in worlds for maze in world.mazes]
+        batches = dict.fromkeys(venv.get_attr("dynamics"))  # a native batch gives the same one for each environment
+        self._mazes_now = lambda: [maze for dynamics in batches for maze in dynamics.mazes]
         return self
 
     def predict(
@@ -84,19 +82,28 @@ class Agent:
         deterministic: bool = False,
     ) -> tuple[np.ndarray, Any]:
         """Stable-Baselines3's interface, for `evaluate_policy`. A batch's episodes must begin together."""
-        single = observation["image"].ndim == 3
-        obs = {name: value[None] for name, value in observation.items()} if single else observation
-        starting = obs["time"][:, 0] == 0
-        if starting.all():
-            told: dict[str, Any] = {"mazes": self._mazes_now()} if self._mazes_now else {}
-            self.reset(len(starting), **told)
-        elif starting.any():
+        is_single = observation["image"].ndim == 3
+        if is_single:
+            batch_of_one = {name: value[None] for name, value in observation.items()}
+            actions, _ = self.predict(batch_of_one)
+            return actions[0], state
+
+        starting = observation["time"][:, 0] == 0
+        if starting.any() and not starting.all():
             raise UserError("an agent's episodes must all begin at once")
-        action = self.act(obs)
-        return action[0] if single else action, state
+        if starting.all():
+            self._begin(len(starting))
+        return self.act(observation), state
+
+    def _begin(self, n: int) -> None:
+        if self._mazes_now is None:
+            self.reset(n)
+        else:
+            cast(Privileged, self).reset(n, mazes=MazeSet.of(self._mazes_now()))
 
 
 def is_last_step(obs: Observation, steps_taken: int) -> np.ndarray:
     """(n,) whether the coming saccade spends the budget, judging by the time that the earlier ones took."""
     time = obs["time"][:, 0]
-    return time + time / max(steps_taken, 1) > 1 - 1e-5
+    time_of_a_step = time / max(steps_taken, 1)
+    return time + time_of_a_step > 1 - 1e-5

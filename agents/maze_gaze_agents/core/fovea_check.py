@@ -9,7 +9,8 @@ from maze_gaze_env.task.fovea import see
 _EPISODES = 8  # enough to tell
 _FEWEST_PIXELS = 200
 # Under the right fovea, the misfit is between about half the noise's variance and all of it, in any maze.
-_LEAST_MISFIT, _MOST_MISFIT = 0.25, 2.0
+_LEAST_MISFIT = 0.25
+_MOST_MISFIT = 2.0
 _ROUNDING = 1e-6  # a variance
 
 
@@ -23,7 +24,8 @@ def could_have_shown(fovea: Fovea, obs: Observation) -> bool:
         return True
     field = Field.of(seen)
     pixels = np.arange(field.side)
-    m = np.exp(fovea.log_mask(field.to_pixels(np.asarray(obs["gaze"][:_EPISODES])), pixels, pixels))
+    gaze = field.to_pixels(np.asarray(obs["gaze"][:_EPISODES]))
+    m = np.exp(fovea.log_mask(gaze, pixels, pixels))
     misfit = np.minimum(seen**2, (seen - m) ** 2).mean()
     variance = np.mean(see(0, m, fovea.noise, fovea.clear_center) ** 2)
     return bool(_LEAST_MISFIT * variance - _ROUNDING <= misfit <= _MOST_MISFIT * variance + _ROUNDING)

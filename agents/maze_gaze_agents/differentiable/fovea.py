@@ -6,6 +6,8 @@ from torch import Tensor, nn
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.task.fovea import FoveaLike, as_fovea, see
 
+_LEAST_SD = 0.01  # keeps the evidence finite where the fovea is free of noise
+
 
 class FoveaLayer(nn.Module):
     """Shows images of any size and channel count through a fovea. Gradients reach the gaze and the image.
@@ -29,20 +31,21 @@ class FoveaLayer(nn.Module):
 
     def mask(self, gaze: Tensor, height: int, width: int) -> Tensor:
         """Acuity m, (n, 1, height, width)."""
-        xs, ys = (torch.arange(k, dtype=gaze.dtype, device=gaze.device) for k in (width, height))
+        xs = torch.arange(width, dtype=gaze.dtype, device=gaze.device)
+        ys = torch.arange(height, dtype=gaze.dtype, device=gaze.device)
         return self.fovea.log_mask(gaze, xs, ys).exp()
 
     def see(self, image: Tensor, m: Tensor, noise: Tensor | None = None) -> Tensor:
-        noise = torch.randn_like(image, dtype=m.dtype) if noise is None else noise
+        """As `forward`, given the acuity `m`."""
+        if noise is None:
+            noise = torch.randn_like(image, dtype=m.dtype)
         return see(image, m, self.fovea.noise * noise, self.fovea.clear_center)
 
     def evidence(self, seen: Tensor, m: Tensor) -> Tensor:
         """Each pixel's log-likelihood ratio of open to wall. It adds up over glimpses."""
-        sd = self.fovea.noise * see(0, m, 1, self.fovea.clear_center)
-        return m * (seen - m / 2) / (sd**2 + _LEAST_SD**2)
+        share_of_noise = see(0, m, 1, self.fovea.clear_center)  # what gets through at each pixel
+        variance = (self.fovea.noise * share_of_noise) ** 2 + _LEAST_SD**2
+        return m * (seen - m / 2) / variance
 
     def extra_repr(self) -> str:
         return str(self.fovea)
-
-
-_LEAST_SD = 0.01  # keeps the evidence finite where the fovea is free of noise

@@ -1,5 +1,6 @@
 """One step of a gaze network, and the agent that runs such a network in the environment."""
 
+import math
 from contextlib import AbstractContextManager
 from typing import Any, ClassVar, NamedTuple
 
@@ -19,6 +20,11 @@ class Glimpse(NamedTuple):
     seen: Tensor  # (n, 1, side, side)
     m: Tensor  # (n, 1, side, side): the fovea's acuity
     entrance: Tensor  # (n, 2) pixels
+
+    def split(self, episodes: int) -> list["Glimpse"]:
+        """Into smaller batches."""
+        parts = [tensor.split(episodes) for tensor in self]
+        return [Glimpse(*own) for own in zip(*parts, strict=True)]
 
 
 class Output(NamedTuple):
@@ -41,7 +47,8 @@ class GazeNetwork(nn.Module):
 
     def __init__(self, fovea: Fovea, size: int = 20) -> None:
         super().__init__()
-        self.fovea, self.field = FoveaLayer(fovea), Field(size)
+        self.fovea = FoveaLayer(fovea)
+        self.field = Field(size)
 
     def forward(self, glimpse: Glimpse, memory: Any = None) -> Output:
         """`memory` is None on an episode's first step."""
@@ -66,28 +73,31 @@ class GazeNetwork(nn.Module):
     def look(self, image: Tensor, gaze: Tensor, entrance: Tensor, noise: Tensor, memory: Any) -> Output:
         """A step on the true image, through the fovea, as in training."""
         m = self.fovea.mask(gaze, *image.shape[2:])
-        return self(Glimpse(self.fovea.see(image, m, noise), m, entrance), memory)
+        seen = self.fovea.see(image, m, noise)
+        return self(Glimpse(seen, m, entrance), memory)
 
     def glimpse(self, obs: Observation) -> Glimpse:
         """What the environment's observation shows."""
         seen = torch.tensor(obs["image"])
-        return Glimpse(seen, self.fovea.mask(position(obs, "gaze"), *seen.shape[2:]), position(obs, "entrance"))
+        m = self.fovea.mask(position(obs, "gaze"), *seen.shape[2:])
+        return Glimpse(seen, m, position(obs, "entrance"))
 
 
 class NetworkAgent(Agent):
     def __init__(self, network: GazeNetwork, simulates_ball: bool = True) -> None:
-        self.network, self.simulates_ball = network.eval(), simulates_ball
+        self.network = network.eval()
+        self.simulates_ball = simulates_ball
         self.fovea = network.fovea.fovea
 
     def reset(self, n: int, seed: int | None = None) -> None:
         super().reset(n, seed)
-        self._memories: list[Any] = [None] * -(-n // _EPISODES_AT_ONCE)
+        self._memories: list[Any] = [None] * math.ceil(n / _EPISODES_AT_ONCE)
 
     @torch.no_grad()
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
         field = self.field_of(obs)
-        parts = zip(*(x.split(_EPISODES_AT_ONCE) for x in self.network.glimpse(obs)), strict=True)
-        self.outputs = [self.network(Glimpse(*p), m) for p, m in zip(parts, self._memories, strict=True)]
+        glimpses = self.network.glimpse(obs).split(_EPISODES_AT_ONCE)
+        self.outputs = [self.network(glimpse, memory) for glimpse, memory in zip(glimpses, self._memories, strict=True)]
         self._memories = [output.memory for output in self.outputs]
         if self.simulates_ball:
             self.ball = torch.cat([output.ball for output in self.outputs]).numpy()

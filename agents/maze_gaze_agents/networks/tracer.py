@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -13,7 +14,14 @@ from maze_gaze_env.task.field import CELLS_PER_STEP
 
 PHASES = 3
 LOOKAHEAD = 8  # cells followed beyond the ball
-_LOG_GATE = 10.0
+_LOG_GATE = 10.0  # the most that a gate's logarithm can be, either way
+_EVIDENCE_SCALES = (1, 3, 9)  # so that both faint and sure evidence can be read
+_FAR_EXIT_GAIN = 4
+
+
+class Memory(NamedTuple):
+    evidence: Tensor  # (n, 1, side, side), summed over glimpses
+    steps: int
 
 
 class Tracer(GazeNetwork):
@@ -39,14 +47,21 @@ class Tracer(GazeNetwork):
         self.sharpness = nn.Parameter(torch.zeros(()))
         self._sums_in = torch.float32
 
-    def forward(self, glimpse: Glimpse, memory: tuple[Tensor, int] | None = None) -> Output:
-        evidence, steps = memory or (0, 0)
-        evidence, steps = evidence + self.fovea.evidence(glimpse.seen, glimpse.m), steps + 1
-        ball_hop = min(steps * CELLS_PER_STEP, 2 * evidence.shape[-1])
+    def forward(self, glimpse: Glimpse, memory: Memory | None = None) -> Output:
+        evidence = self.fovea.evidence(glimpse.seen, glimpse.m)
+        steps = 1
+        if memory is not None:
+            evidence = memory.evidence + evidence
+            steps += memory.steps
+
+        longest_path = 2 * evidence.shape[-1]
+        ball_hop = min(steps * CELLS_PER_STEP, longest_path)
         model = PathModel(*(part.to(self._sums_in) for part in self.path_model(evidence, glimpse.entrance)))
-        ahead = posterior(model, glimpse.entrance, ball_hop + LOOKAHEAD, ball_hop).to(evidence.dtype)
-        places = self._soft_argmax(ahead)
-        return Output(torch.einsum("k,knd->nd", self.lead.softmax(0), places), places[0], (evidence, steps), ahead[0])
+        from_the_ball_on = posterior(model, glimpse.entrance, ball_hop + LOOKAHEAD, since=ball_hop).to(evidence.dtype)
+
+        places = self._soft_argmax(from_the_ball_on)
+        gaze = torch.einsum("k,knd->nd", self.lead.softmax(0), places)
+        return Output(gaze, ball=places[0], memory=Memory(evidence, steps), features=from_the_ball_on[0])
 
     def ball_log_likelihood(self, features: Tensor, ball: Tensor) -> Tensor:
         """Its features are a probability map of the ball, over cells."""
@@ -65,14 +80,21 @@ class Tracer(GazeNetwork):
             self._sums_in = torch.float32
 
     def path_model(self, evidence: Tensor, entrance: Tensor) -> PathModel:
-        x = torch.cat([(evidence / scale).tanh() for scale in (1, 3, 9)], 1)
-        x = x.contiguous(memory_format=torch.channels_last)
-        logits = _LOG_GATE * ((self.direct(x) + self.context(x)) / _LOG_GATE).tanh()
-        axis = torch.linspace(0, 1, logits.shape[-1], device=x.device)
-        dx, dy = (axis - entrance[:, :, None] / (x.shape[-1] - 1)).unbind(1)
-        exits = logits[:, 4] + 4 * self.far_exit * torch.hypot(dx[:, None], dy[:, :, None])
-        return PathModel(turn_matrix(self.turns.exp()), self.first.exp(), logits[:, :4].exp(), exits.exp())
+        inputs = torch.cat([(evidence / scale).tanh() for scale in _EVIDENCE_SCALES], 1)
+        inputs = inputs.contiguous(memory_format=torch.channels_last)
+        unbounded = self.direct(inputs) + self.context(inputs)
+        logits = _LOG_GATE * (unbounded / _LOG_GATE).tanh()
+        gate_logits = logits[:, :4]
+        exit_logits = logits[:, 4]
+
+        # In widths of the maze.
+        cells = torch.linspace(0, 1, logits.shape[-1], device=inputs.device)
+        dx, dy = (cells - entrance[:, :, None] / (inputs.shape[-1] - 1)).unbind(1)
+        from_entrance = torch.hypot(dx[:, None], dy[:, :, None])
+        exit_logits = exit_logits + _FAR_EXIT_GAIN * self.far_exit * from_entrance
+        return PathModel(turn_matrix(self.turns.exp()), self.first.exp(), gate_logits.exp(), exit_logits.exp())
 
     def _soft_argmax(self, maps: Tensor) -> Tensor:
-        sharpened = (maps.flatten(-2).clamp(min=1e-12).log() * self.sharpness.exp()).softmax(-1)
+        log_maps = maps.flatten(-2).clamp(min=1e-12).log()
+        sharpened = (log_maps * self.sharpness.exp()).softmax(-1)
         return mean_position(sharpened.view(maps.shape))

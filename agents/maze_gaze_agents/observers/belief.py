@@ -20,7 +20,7 @@ from maze_gaze_agents.observers.paths import turn_matrix
 from maze_gaze_agents.observers.walkers import PHASES, Visits, WalkModel, visits
 from maze_gaze_env import Field, Fovea
 from maze_gaze_env.mazes.maze import HEADINGS
-from maze_gaze_env.mazes.walks import TURN_PROBABILITY
+from maze_gaze_env.mazes.walks import FIRST_STRETCH, STRETCH, TURN_PROBABILITY
 
 
 class Corridor(NamedTuple):
@@ -36,9 +36,11 @@ ANY_CORRIDOR = Corridor(end=0.003, straight=0.7, turn=0.15)
 _ANY_ENDS_ON_BORDER = 0.1  # the weight of its end there
 _ODDS_OF_ANY = 1e-3  # before anything is seen
 _GAIN_OF_ANY = 0.3  # how much better than a distractor any long corridor explains a cell, as a log
+_WORTH_FOLLOWING = 0.01  # its chance
 _SURE = 30.0  # a cap on evidence, which keeps its odds finite
 _LONGEST = 3.5  # cells of a generated solution, for each cell of side
 _LONGEST_ANY = 25
+_RAREST_EXIT = 0.01  # as a share of an even chance
 
 
 class Belief:
@@ -60,7 +62,8 @@ class Belief:
     def solutions(self) -> Iterator[Visits]:
         """For each maze, where its solution may run."""
         size = self.field.size
-        for evidence, (x, y) in zip(self.evidence.numpy(), (self.entrance / 2).round().long().tolist(), strict=True):
+        entrance_cells = (self.entrance / 2).round().long().tolist()
+        for evidence, (x, y) in zip(self.evidence.numpy(), entrance_cells, strict=True):
             yield _solution(_odds_of_passages(evidence), size, entrance=y * size + x)
 
 
@@ -80,7 +83,7 @@ def _solution(odds: np.ndarray, size: int, entrance: int) -> Visits:
     on_path = np.bincount(generated.cell, generated.passing).clip(max=1)
     sure_cells = np.square(on_path[on_path > 0.5]).sum()
     chance_of_any = expit(math.log(_ODDS_OF_ANY) + _GAIN_OF_ANY * sure_cells - log_ratio)
-    if chance_of_any < 0.01:
+    if chance_of_any < _WORTH_FOLLOWING:
         return generated
     any_corridor, _ = visits(_any_corridor(odds, entrance), entrance, _LONGEST_ANY * size)
     parts = _weighted(generated, 1 - chance_of_any), _weighted(any_corridor, chance_of_any)
@@ -110,7 +113,7 @@ def _generated(odds: np.ndarray, entrance: int, exits: np.ndarray) -> WalkModel:
     gates = odds.reshape(-1, 4).copy()
     entries = gates[entrance] * _leads_inward(len(odds), entrance) / (DISTRACTOR.end + gates[entrance].sum())
     gates[border.ravel()] = 0
-    return WalkModel(_generator_turns(), 1, entries, 1 / rival.reshape(-1, 4), gates, exits)
+    return WalkModel(_generator_turns(), STRETCH - FIRST_STRETCH, entries, 1 / rival.reshape(-1, 4), gates, exits)
 
 
 def _any_corridor(odds: np.ndarray, entrance: int) -> WalkModel:
@@ -167,4 +170,4 @@ def _exit_weights(size: int, entrance: int) -> np.ndarray:
     blind, _ = visits(_generated(unseen, entrance, allowed), entrance, int(_LONGEST * size))
     raw_chance = np.bincount(blind.cell, blind.ending, size**2)
     allowed[entrance] = 0  # a walker that loops and runs its own corridor backward has not found an exit
-    return allowed / (4 * size * raw_chance + 0.01)
+    return allowed / (4 * size * raw_chance + _RAREST_EXIT)

@@ -12,12 +12,12 @@ class Random(Agent):
     """Looks anywhere in the field, uniformly."""
 
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
-        self._width = len(self.field_of(obs).grid)
-        self._actions = self.rng.uniform(-1, 1, obs["gaze"].shape).astype(np.float32)
-        return self._actions
+        width = len(self.field_of(obs).grid)
+        self._maps_shape = (len(obs["gaze"]), width, width)
+        return self.rng.uniform(-1, 1, obs["gaze"].shape).astype(np.float32)
 
     def priority(self) -> np.ndarray:
-        return np.zeros((len(self._actions), self._width, self._width), np.float32)
+        return np.zeros(self._maps_shape, np.float32)
 
 
 class Center(Agent):
@@ -36,7 +36,8 @@ class PathFollower(Agent):
         if mazes is None:
             raise UserError("path-follower is privileged: call reset(n, mazes=...)")
         super().reset(n, seed)
-        self._mazes, self._steps = MazeSet.of(mazes), 0
+        self._mazes = MazeSet.of(mazes)
+        self._steps = 0
 
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
         field = self.field_of(obs)

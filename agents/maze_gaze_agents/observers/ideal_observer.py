@@ -35,10 +35,14 @@ class IdealObserver(Agent):
         self.belief.observe(obs)
         last_steps = is_last_step(obs, self.belief.glimpses - 1)
         worth = self._worth_of_a_glimpse(field.size)
-        balls, gazes = [], []
+        balls = []
+        gazes = []
         for solution, last_step in zip(self.belief.solutions(), last_steps, strict=True):
             balls.append(_likeliest_ball(solution, field.size, CELLS_PER_STEP * self.belief.glimpses))
-            gazes.append(_next_gaze(solution, field.size, worth, last_step) if self.informative else balls[-1])
+            if self.informative:
+                gazes.append(_next_gaze(solution, field.size, worth, last_step))
+            else:
+                gazes.append(balls[-1])
         self.ball = _pixels(balls, field.size)
         return field.to_action(_pixels(gazes, field.size))
 
@@ -61,7 +65,7 @@ def _next_gaze(solution: Visits, size: int, worth: np.ndarray, last_step: bool) 
     exits = np.bincount(solution.cell, solution.ending, size**2).reshape(size, size)
     near_exits = ndimage.correlate(exits, np.ones((3, 3)), mode="constant")  # a neighbouring cell also counts
     if last_step or near_exits.max() > _CERTAIN:
-        return int((near_exits + 0.01 * exits).argmax())
+        return int((near_exits + 0.01 * exits).argmax())  # among equals, the likeliest cell itself
     doubt = np.fft.rfft2(_doubt(solution, size), (2 * size, 2 * size))
     settled = np.fft.irfft2(doubt * worth)  # by a glimpse at each cell
     return int(settled[:size, :size].argmax())

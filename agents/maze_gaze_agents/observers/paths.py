@@ -8,10 +8,13 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 MAZES_AT_ONCE = 40  # keeps the walkers in the processor's cache
 _RESCALE_EVERY = 4  # hops: often enough that float32 never overflows with log-gates of up to ±15
 _TINY = 1e-30
+_NEAR = 8  # square pixels
+_EARLIER_WINS = 0.998  # for each hop. It breaks the tie among the hops after a walk has ended
 
 
 class PathModel(NamedTuple):
@@ -24,7 +27,23 @@ class PathModel(NamedTuple):
 def turn_matrix(relative: Tensor) -> Tensor:
     """`PathModel.turns` from (4, phases, phases) weights [quarter turns to the right, to, from]."""
     heading = torch.arange(4, device=relative.device)
-    return relative[(heading[:, None] - heading) % 4].transpose(1, 2).flatten(2).flatten(0, 1)
+    quarter_turns = (heading[:, None] - heading) % 4
+    by_headings = relative[quarter_turns]  # [to heading, from heading, to phase, from phase]
+    return by_headings.transpose(1, 2).flatten(2).flatten(0, 1)
+
+
+class _Walkers(NamedTuple):
+    """Weights. Cells are flat across the batch: no walker leaves a border cell, so none wraps round."""
+
+    moving: Tensor  # (4, phases, n · cells)
+    ended: Tensor  # (n · cells,)
+
+    def rescaled(self, n: int) -> "_Walkers":
+        """With a total of 1 in each of the n mazes."""
+        on_each_cell = self.moving.detach().sum((0, 1)) + self.ended.detach()
+        totals = on_each_cell.view(n, -1).sum(1).clamp(min=_TINY)
+        scale = totals.reciprocal().repeat_interleave(len(self.ended) // n)
+        return _Walkers(self.moving * scale, self.ended * scale)
 
 
 def posterior(model: PathModel, entrance: Tensor, hops: int, since: int = 1) -> Tensor:
@@ -33,43 +52,51 @@ def posterior(model: PathModel, entrance: Tensor, hops: int, since: int = 1) -> 
     `entrance` is (n, 2) pixels. The walker is followed for `hops` cells, so later evidence is left out.
     """
     n, _, size, _ = model.gates.shape
-    phases, shifts = len(model.first), (1, size, -1, -size)
-    inside = torch.nn.functional.pad(model.gates.new_ones(size - 2, size - 2), (1, 1, 1, 1))
+    inside = functional.pad(model.gates.new_ones(size - 2, size - 2), (1, 1, 1, 1))
     gates = (model.gates * inside).transpose(0, 1).reshape(4, 1, -1)
     exits = (model.exits * (1 - inside)).flatten()
 
-    def shift(state: Tensor, sign: int) -> Tensor:
-        """Cells are flat across the batch. No walker leaves a border cell, so none wraps round."""
-        return torch.stack([part.roll(sign * by, -1) for part, by in zip(state, shifts, strict=True)])
-
-    def rescale(moving: Tensor, ended: Tensor) -> tuple[Tensor, Tensor]:
-        total = (moving.detach().sum((0, 1)) + ended.detach()).view(n, -1).sum(1).clamp(min=_TINY)
-        scale = total.reciprocal().repeat_interleave(size**2)
-        return moving * scale, ended * scale
-
-    x, y = (entrance / 2).round().long().clamp(0, size - 1).T
-    start = torch.nn.functional.one_hot(y * size + x, size**2).flatten().to(gates.dtype)
-    moving = shift(start.expand(4, 1, -1), 1) * inside.flatten().repeat(n) * model.first[:, None]
-    ended = torch.zeros_like(start)
-
-    forward = [(moving, ended)] if since == 1 else []
+    # Forward: the weight of getting to each state.
+    walkers = _after_first_hop(model, entrance, inside)
+    reached = [walkers] if since == 1 else []
     for hop in range(2, hops + 1):
-        ended = torch.addcmul(ended, moving.sum((0, 1)), exits)
-        moving = shift((model.turns @ moving.flatten(0, 1)).view(4, phases, -1) * gates, 1)
+        ended = torch.addcmul(walkers.ended, walkers.moving.sum((0, 1)), exits)
+        turned = (model.turns @ walkers.moving.flatten(0, 1)).view_as(walkers.moving)
+        walkers = _Walkers(_hop(turned * gates, size, forward=True), ended)
         if hop % _RESCALE_EVERY == 0:
-            moving, ended = rescale(moving, ended)
+            walkers = walkers.rescaled(n)
         if hop >= since:
-            forward.append((moving, ended))
+            reached.append(walkers)
 
-    ahead, staying, maps = torch.ones_like(moving), torch.ones_like(ended), []
-    for hop, (moving, ended) in enumerate(reversed(forward), 1):
-        maps.append(torch.addcmul((moving * ahead).sum((0, 1)), ended, staying))
-        ahead = torch.addmm(exits * staying, model.turns.T, (shift(ahead, -1) * gates).flatten(0, 1))
-        ahead = ahead.view(4, phases, -1)
-        if hop % _RESCALE_EVERY == 0:
-            ahead, staying = rescale(ahead, staying)
+    # Backward: the weight of all that can follow from each state.
+    onward = _Walkers(torch.ones_like(walkers.moving), torch.ones_like(walkers.ended))
+    maps = []
+    for hops_back, walkers in enumerate(reversed(reached), 1):
+        passing = (walkers.moving * onward.moving).sum((0, 1))
+        maps.append(torch.addcmul(passing, walkers.ended, onward.ended))
+        through_gates = _hop(onward.moving, size, forward=False) * gates
+        going_on = torch.addmm(exits * onward.ended, model.turns.T, through_gates.flatten(0, 1))
+        onward = _Walkers(going_on.view_as(onward.moving), onward.ended)
+        if hops_back % _RESCALE_EVERY == 0:
+            onward = onward.rescaled(n)
+
     weights = torch.stack(maps[::-1]).view(-1, n, size, size) + _TINY
     return weights / weights.sum((2, 3), keepdim=True)
+
+
+def _after_first_hop(model: PathModel, entrance: Tensor, inside: Tensor) -> _Walkers:
+    size = len(inside)
+    x, y = (entrance / 2).round().long().clamp(0, size - 1).T
+    on_entrance = functional.one_hot(y * size + x, size**2).flatten().to(inside.dtype)
+    every_way = _hop(on_entrance.expand(4, 1, -1), size, forward=True)
+    inward = every_way * inside.flatten().repeat(len(entrance))
+    return _Walkers(inward * model.first[:, None], ended=torch.zeros_like(on_entrance))
+
+
+def _hop(weights: Tensor, size: int, forward: bool) -> Tensor:
+    """Move each heading's weights (4, phases, cells) one cell along that heading, or against it."""
+    shifts = (1, size, -1, -size) if forward else (-1, -size, 1, size)
+    return torch.stack([own.roll(shift, -1) for own, shift in zip(weights, shifts, strict=True)])
 
 
 def cell_pixels(like: Tensor) -> Tensor:
@@ -84,7 +111,9 @@ def mean_position(maps: Tensor) -> Tensor:
 
 
 def nearest_hop(maps: Tensor, gaze: Tensor) -> Tensor:
-    """(n,) which of the maps (hops, n, size, size) lies most closely round the gaze. The earliest wins a tie."""
-    closeness = 1 / (1 + (cell_pixels(maps) - gaze[:, None]).square().sum(2) / 8) ** 2
+    """(n,) which of the maps (hops, n, size, size) lies most closely round the gaze."""
+    squared_distance = (cell_pixels(maps) - gaze[:, None]).square().sum(2)
+    closeness = 1 / (1 + squared_distance / _NEAR) ** 2
     overlap = torch.einsum("knc,nc->kn", maps.flatten(2), closeness)
-    return (overlap * 0.998 ** torch.arange(len(maps))[:, None]).argmax(0)
+    earliness = _EARLIER_WINS ** torch.arange(len(maps))[:, None]
+    return (overlap * earliness).argmax(0)

@@ -1,5 +1,6 @@
 """`humanlike` and `maze-blind` as agents."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,10 @@ from maze_gaze_agents.core.cards import HumanlikeCard
 from maze_gaze_agents.core.storage import load_weights
 from maze_gaze_agents.differentiable.observations import position
 from maze_gaze_agents.networks import GazeNetwork, network_class
-from maze_gaze_agents.people.backbones import Landmarks, backbone_for
-from maze_gaze_agents.people.head import Head, Mixture, Moment
+from maze_gaze_agents.people.backbones import backbone_for
+from maze_gaze_agents.people.features import FixationFeatures, standardised
+from maze_gaze_agents.people.head import Head
+from maze_gaze_agents.people.mixture import Mixture
 from maze_gaze_env import Field
 from maze_gaze_env.task.fovea import as_fovea
 
@@ -21,22 +24,8 @@ class HumanlikeModel(nn.Module):
     def __init__(self, network: GazeNetwork | None, width: int) -> None:
         super().__init__()
         self.backbone = backbone_for(network).requires_grad_(False)
-        self.head = Head(self.backbone.landmarks, self.backbone.features, width)
+        self.head = Head(self.backbone.features, width)
         self.fovea = None if network is None else network.fovea.fovea
-
-
-def moments(fixations: Tensor, durations: Tensor, entrance: Tensor, marks: Landmarks, center: float) -> Moment:
-    """From fixations (n, k, 2) in pixels, standardised log durations (n, k, 1), and the landmarks at each."""
-    n, k, _ = fixations.shape
-    return Moment(
-        gaze=fixations - center,
-        saccade=fixations.diff(dim=1, prepend=entrance[:, None]),
-        entrance=entrance[:, None].expand(n, k, 2) - center,
-        screen=torch.eye(2).expand(n, k, 2, 2),
-        step=torch.arange(float(k)).expand(n, k)[..., None],
-        last_duration=torch.cat([torch.zeros(n, 1, 1), durations[:, :-1]], 1),
-        landmarks=marks._replace(position=marks.position - center),
-    )
 
 
 class HumanlikeAgent(Agent):
@@ -46,51 +35,65 @@ class HumanlikeAgent(Agent):
     """
 
     def __init__(self, model: HumanlikeModel) -> None:
-        self.model, self.fovea = model, model.fovea
+        self.model = model
+        self.fovea = model.fovea
 
     def reset(self, n: int, seed: int | None = None) -> None:
         super().reset(n, seed)
         self.model.backbone.reset(n)
-        self._count, self.stopped = 0, np.zeros(n, bool)
+        self.stopped = np.zeros(n, bool)
+        self._fixations = 0
+        self._last_duration = torch.zeros(n, 1, 1)
         self._hidden: Tensor | None = None
 
     @torch.no_grad()
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
         field = self.field_of(obs)
-        now = self._moment(obs, field)
-        state, self._hidden = self.model.head.follow(now, self._hidden)
-        lasted = self._last_duration = self._lasted(state, duration)
-        self._mixture, stop = self.model.head.predict(
-            state[:, 0], lasted[:, 0], now.gaze[:, 0], now.landmarks.indexed(np.s_[:, 0])
-        )
-        self._grid = torch.tensor(field.grid - field.center)
-        action = field.to_action(self._sample(self._mixture) + field.center).clamp(-1, 1).numpy()
-        self.stopped |= (self._draw("logistic", len(stop)) < stop).numpy()
-        return np.where(self.stopped[:, None], obs["gaze"].clip(-1, 1), action)
+        head = self.model.head
+        features = self._features(obs, field)
+        state, self._hidden = head.follow(features, self._hidden)
+        self._last_duration = self._standardised_duration(state, duration)
 
-    def _moment(self, obs: Observation, field: Field) -> Moment:
-        gaze, entrance = position(obs, "gaze"), position(obs, "entrance")
-        n, marks = len(gaze), self.model.backbone(obs).indexed(np.s_[:, None])
-        if self._count == 0:
-            # No recorded gaze starts exactly on the entrance. Draw this subject's calibration offset instead.
-            mean, spread = self.model.head.first_offset
-            on_entrance = (gaze - entrance).abs().sum(1, keepdim=True) < 1e-3
-            gaze = gaze + (mean + spread * self._draw("standard_normal", n, 2)) * on_entrance
-            self._last, self._last_duration = entrance, torch.zeros(n, 1, 1)
-        now = moments(gaze[:, None], self._last_duration, entrance, marks, field.center)._replace(
-            saccade=(gaze - self._last)[:, None],
-            step=torch.full((n, 1, 1), float(self._count)),
+        now = np.s_[:, 0]  # the head takes whole trials, and this is a trial of one fixation
+        landmarks = features.landmarks.indexed(now)
+        self._mixture, stop_log_odds = head.predict(state[now], self._last_duration[now], features.gaze[now], landmarks)
+        self._grid = torch.tensor(field.grid - field.center)
+
+        action = field.to_action(self._sample(self._mixture) + field.center).numpy()
+        self.stopped |= (self._draw(self.rng.logistic, len(state)) < stop_log_odds).numpy()
+        return np.where(self.stopped[:, None], obs["gaze"], action).clip(-1, 1)
+
+    def _features(self, obs: Observation, field: Field) -> FixationFeatures:
+        gaze = position(obs, "gaze")
+        entrance = position(obs, "entrance")
+        landmarks = self.model.backbone(obs).indexed(np.s_[:, None])
+        if self._fixations == 0:
+            gaze = self._miscalibrated(gaze, entrance)
+            self._last_gaze = entrance
+
+        as_if_first = FixationFeatures.of_trials(gaze[:, None], self._last_duration, entrance, landmarks, field.center)
+        features = as_if_first._replace(
+            saccade=(gaze - self._last_gaze)[:, None],
+            step=torch.full((len(gaze), 1, 1), float(self._fixations)),
             last_duration=self._last_duration,
         )
-        self._count, self._last = self._count + 1, gaze
-        return now
+        self._fixations += 1
+        self._last_gaze = gaze
+        return features
 
-    def _lasted(self, state: Tensor, seconds: np.ndarray | None) -> Tensor:
-        """The fixation's standardised log duration: a replayed person's, or else a draw."""
+    def _miscalibrated(self, gaze: Tensor, entrance: Tensor) -> Tensor:
+        """No recorded gaze starts exactly on the entrance. Where this one does, draw a calibration offset."""
+        mean, spread = self.model.head.first_offset
+        offset = mean + spread * self._draw(self.rng.standard_normal, len(gaze), 2)
+        on_entrance = (gaze - entrance).abs().sum(1, keepdim=True) < 1e-3
+        return torch.where(on_entrance, gaze + offset, gaze)
+
+    def _standardised_duration(self, state: Tensor, seconds: np.ndarray | None) -> Tensor:
+        """A replayed person's, or else a draw."""
         head = self.model.head
         if seconds is None:
             timing = head.duration(state)
-            lasted = timing.mean + timing.stddev * self._draw("standard_normal", len(state), 1, 1)
+            lasted = timing.mean + timing.stddev * self._draw(self.rng.standard_normal, len(state), 1, 1)
         else:
             lasted = standardised(torch.tensor(seconds, dtype=torch.float32), head.log_duration).view(-1, 1, 1)
         mean, spread = head.log_duration
@@ -98,9 +101,10 @@ class HumanlikeAgent(Agent):
         return lasted
 
     def _sample(self, mixture: Mixture) -> Tensor:
-        n = len(mixture.mean)
-        bump = (mixture.log_weight + self._draw("gumbel", *mixture.log_weight.shape)).argmax(1)
-        return (mixture.mean + mixture.scale * self._draw("logistic", n, 1, 2))[torch.arange(n), bump]
+        n, bumps = mixture.log_weight.shape
+        chosen = (mixture.log_weight + self._draw(self.rng.gumbel, n, bumps)).argmax(1)  # the Gumbel-max trick
+        from_each_bump = mixture.mean + mixture.scale * self._draw(self.rng.logistic, n, 1, 2)
+        return from_each_bump[torch.arange(n), chosen]
 
     def priority(self) -> np.ndarray:
         return self._mixture.log_map(self._grid).numpy()
@@ -108,13 +112,8 @@ class HumanlikeAgent(Agent):
     def maps(self) -> dict[str, np.ndarray]:
         return {"next fixation": np.exp(self.priority())}
 
-    def _draw(self, distribution: str, *shape: int) -> Tensor:
-        return torch.tensor(getattr(self.rng, distribution)(size=shape), dtype=torch.float32)
-
-
-def standardised(seconds: Tensor, log_duration: Tensor) -> Tensor:
-    """Log durations in standard deviations, within ±4, and 0 where unknown."""
-    return ((seconds.log() - log_duration[0]) / log_duration[1]).nan_to_num().clamp(-4, 4)
+    def _draw(self, distribution: Callable[..., np.ndarray], *shape: int) -> Tensor:
+        return torch.tensor(distribution(size=shape), dtype=torch.float32)
 
 
 def load(card: HumanlikeCard, folder: Path) -> HumanlikeAgent:

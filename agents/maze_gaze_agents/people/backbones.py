@@ -1,33 +1,21 @@
-"""What the head is told about the maze: places that the next fixation may be drawn to."""
-
-from typing import Any, NamedTuple
+"""What the head is told about the maze. A backbone turns each observation of an episode, in order, into landmarks."""
 
 import torch
 from torch import Tensor, nn
 
-from maze_gaze_agents.core.agent import Observation
 from maze_gaze_agents.differentiable.observations import position
 from maze_gaze_agents.networks import GazeNetwork, NetworkAgent, Tracer
 from maze_gaze_agents.observers.paths import MAZES_AT_ONCE, cell_pixels, mean_position, nearest_hop, posterior
+from maze_gaze_agents.people.landmarks import CELLS_FROM_GAZE, COUNT, Landmarks
 from maze_gaze_env import Field
+from maze_gaze_env.support.arrays import Observation
 
-
-class Landmarks(NamedTuple):
-    """The first landmark is where on the path the gaze seems to be."""
-
-    position: Tensor  # (..., landmarks, 2) pixels
-    course: Tensor  # (..., landmarks, 2, 2): where the path is a little before and after, from there
-    traits: Tensor  # (..., landmarks, 2): its uncertainty, and the chance that it is the exit
-    context: Tensor  # (..., features)
-
-    def indexed(self, index: Any) -> "Landmarks":
-        return Landmarks(*(part[index] for part in self))
+_COURSE = 2  # cells before and after a landmark
 
 
 class Backbone(nn.Module):
-    """Turns each observation of an episode, in order, into `Landmarks`."""
-
-    landmarks, features = 22, 0
+    features = 0
+    """The width of its landmarks' `context`."""
     can_be_turned = True
     """Whether its landmarks for a turned or mirrored maze are its landmarks turned or mirrored."""
 
@@ -40,13 +28,11 @@ class Blind(Backbone):
 
     def forward(self, obs: Observation) -> Landmarks:
         gaze = position(obs, "gaze")
-        return _bare(gaze[:, None].expand(-1, self.landmarks, -1), gaze[:, :0])
+        return _bare(gaze[:, None].expand(-1, COUNT, -1), context=gaze.new_empty(len(gaze), 0))
 
 
 class Traced(Backbone):
-    """Points along the path that a tracer believes in, counted in cells from the gaze."""
-
-    HOPS = (0, -1000, -8, -5, -3, -2, -1, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 17, 21, 1000)
+    """Points along the path that a tracer believes in."""
 
     def __init__(self, network: Tracer) -> None:
         super().__init__()
@@ -57,28 +43,35 @@ class Traced(Backbone):
 
     def forward(self, obs: Observation) -> Landmarks:
         seen, m, entrance = self.network.glimpse(obs)
+        gaze = position(obs, "gaze")
         self._evidence = self._evidence + self.network.fovea.evidence(seen, m)
-        batches = (x.split(MAZES_AT_ONCE) for x in (self._evidence, entrance, position(obs, "gaze")))
-        parts = list(map(self._along, *batches))
-        return Landmarks(*map(torch.cat, zip(*parts, strict=True)))
+        batches = torch.arange(len(gaze)).split(MAZES_AT_ONCE)
+        found = [self._along_the_path(self._evidence[rows], entrance[rows], gaze[rows]) for rows in batches]
+        return Landmarks.joined(found, torch.cat)
 
-    def _along(self, evidence: Tensor, entrance: Tensor, gaze: Tensor) -> Landmarks:
+    def _along_the_path(self, evidence: Tensor, entrance: Tensor, gaze: Tensor) -> Landmarks:
+        maps = self._maps_from_the_entrance(evidence, entrance)
+        mean = mean_position(maps)
+        mean_square = maps.flatten(2) @ cell_pixels(maps).square().sum(1)
+        spread = (mean_square - mean.square().sum(2)).clamp(min=0).sqrt()
+        has_ended = 1 - maps[:, :, 1:-1, 1:-1].sum((2, 3))
+        has_ended[0] = 0  # the entrance is on the border too
+        traits = torch.stack([spread.log1p(), has_ended], 2)
+
+        last_hop = len(maps) - 1
+        hops = (nearest_hop(maps, gaze)[:, None] + torch.tensor(CELLS_FROM_GAZE)).clamp(0, last_hop)
+        places = _at(mean, hops)
+        before = _at(mean, (hops - _COURSE).clamp(min=0))
+        after = _at(mean, (hops + _COURSE).clamp(max=last_hop))
+        course = torch.stack([before, after], 2) - places[:, :, None]
+        return Landmarks(places, course, _at(traits, hops), context=gaze.new_empty(len(gaze), 0))
+
+    def _maps_from_the_entrance(self, evidence: Tensor, entrance: Tensor) -> Tensor:
+        """(hops + 1, n, size, size)"""
         model = self.network.path_model(evidence, entrance)
         maps = posterior(model, entrance, hops=3 * model.exits.shape[-1])
-        start = (cell_pixels(maps) - entrance[:, None]).abs().sum(2) < 1
-        maps = torch.cat([start.view_as(maps[:1]), maps])
-        mean = mean_position(maps)
-        spread = (maps.flatten(2) @ cell_pixels(maps).square().sum(1) - mean.square().sum(2)).clamp(min=0).sqrt()
-        traits = torch.stack([spread.log1p(), 1 - maps[:, :, 1:-1, 1:-1].sum((2, 3))], 2)
-        traits[0, :, 1] = 0  # the entrance is on the border too
-        hops = nearest_hop(maps, gaze)[:, None] + torch.tensor(self.HOPS)
-
-        def at(values: Tensor, shift: int = 0) -> Tensor:
-            index = (hops.clamp(0, len(maps) - 1) + shift).clamp(0, len(maps) - 1)
-            return values.transpose(0, 1).take_along_dim(index[..., None], 1)
-
-        course = torch.stack([at(mean, -2), at(mean, 2)], 2) - at(mean)[:, :, None]
-        return Landmarks(at(mean), course, at(traits), context=gaze[:, :0])
+        on_entrance = (cell_pixels(maps) - entrance[:, None]).abs().sum(2) < 1
+        return torch.cat([on_entrance.view_as(maps[:1]), maps])
 
 
 class ReadOut(Backbone):
@@ -89,7 +82,8 @@ class ReadOut(Backbone):
 
     def __init__(self, network: GazeNetwork) -> None:
         super().__init__()
-        self.network, self._agent = network, NetworkAgent(network).through_any_fovea()
+        self.network = network
+        self._agent = NetworkAgent(network).through_any_fovea()
 
     def reset(self, n: int) -> None:
         self._agent.reset(n)
@@ -98,16 +92,24 @@ class ReadOut(Backbone):
         self._agent.act(obs)
         aim = torch.cat([output.gaze for output in self._agent.outputs])
         features = torch.cat([output.features for output in self._agent.outputs])
-        places = torch.stack([position(obs, "gaze"), Field.of(obs["image"]).clip(aim)], 1)
-        places = places.repeat_interleave(self.landmarks // 2, 1)
-        return _bare(places, nn.functional.layer_norm(features, (self.features,), eps=1e-12))
+        gaze_and_aim = torch.stack([position(obs, "gaze"), Field.of(obs["image"]).clip(aim)], 1)
+        places = gaze_and_aim.repeat_interleave(COUNT // 2, 1)
+        return _bare(places, context=nn.functional.layer_norm(features, (self.features,), eps=1e-12))
 
 
 def backbone_for(network: GazeNetwork | None) -> Backbone:
     if network is None:
         return Blind()
-    return Traced(network) if isinstance(network, Tracer) else ReadOut(network)
+    if isinstance(network, Tracer):
+        return Traced(network)
+    return ReadOut(network)
+
+
+def _at(values: Tensor, hops: Tensor) -> Tensor:
+    """(n, landmarks, k) from `values` (hops, n, k), at each landmark's hop."""
+    return values.transpose(0, 1).take_along_dim(hops[..., None], 1)
 
 
 def _bare(places: Tensor, context: Tensor) -> Landmarks:
+    """With no course and no traits."""
     return Landmarks(places, places.new_zeros(*places.shape, 2), torch.zeros_like(places), context)

@@ -6,6 +6,7 @@ from typing import Any
 
 from sb3_contrib import RecurrentPPO
 from stable_baselines3 import PPO, SAC
+from stable_baselines3.common.policies import BasePolicy
 from torch import nn
 
 from maze_gaze_agents.core.agent import Agent
@@ -33,28 +34,29 @@ def policy_for(algorithm: str, width: int) -> tuple[str, dict[str, Any]]:
         "net_arch": {"pi": [width], "vf": [64]},
     }
     if algorithm == "sac":  # the action joins after the extractor, so the critic needs depth of its own
-        return "MlpPolicy", options | {"net_arch": {"pi": [width] * 2, "qf": [width] * 3}, "n_critics": 1}
+        options["net_arch"] = {"pi": [width] * 2, "qf": [width] * 3}
+        options["n_critics"] = 1
     if algorithm == "recurrent-ppo":
         return "MlpLstmPolicy", options | {"lstm_hidden_size": width // 2, "enable_critic_lstm": False}
     return "MlpPolicy", options
 
 
-def acting_part(policy: Any) -> nn.Module:
+def acting_part(policy: BasePolicy) -> nn.Module:
     """What an agent needs of a policy. SAC's critics stay in the checkpoint."""
     return getattr(policy, "actor", policy)
 
 
-def as_agent(policy: Any, algorithm: str, fovea: Fovea, size: int) -> Agent:
+def as_agent(policy: BasePolicy, algorithm: str, fovea: Fovea, size: int) -> Agent:
     return from_sb3(policy, [view_for(algorithm, fovea)], fovea=fovea, size=size)
 
 
 def load(card: BaselineCard, folder: Path) -> Agent:
-    algorithm, fovea = card.algorithm, as_fovea(card.fovea)
+    algorithm = card.algorithm
+    fovea = as_fovea(card.fovea)
     check_choice("algorithm", algorithm, ALGORITHMS)
     name, options = policy_for(algorithm, card.width)
     view = view_for(algorithm, fovea)(MazeGazeVecEnv(size=card.size))
-    policy = ALGORITHMS[algorithm].policy_aliases[name](
-        view.observation_space, view.action_space, lambda _: 0, **options
-    )
+    policy_class = ALGORITHMS[algorithm].policy_aliases[name]
+    policy = policy_class(view.observation_space, view.action_space, lr_schedule=lambda _: 0, **options)
     load_weights(folder, acting_part(policy))
     return as_agent(policy, algorithm, fovea, card.size)

@@ -5,6 +5,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.vector.utils import batch_space, iterate
 from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
@@ -74,9 +75,8 @@ def _was_normalized(model: Any) -> bool | None:
     box = gym.spaces.flatten_space(model.observation_space)
     if not isinstance(box, gym.spaces.Box) or not box.is_bounded():
         return None
-    last = model._last_obs
-    first = {name: value[0] for name, value in last.items()} if isinstance(last, dict) else last[0]
-    values = np.asarray(gym.spaces.flatten(model.observation_space, first))
+    one_observation = next(iterate(batch_space(model.observation_space), model._last_obs))
+    values = np.asarray(gym.spaces.flatten(model.observation_space, one_observation))
     return bool(((values < box.low) | (values > box.high)).any())
 
 

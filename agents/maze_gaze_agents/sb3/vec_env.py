@@ -64,7 +64,8 @@ class MazeGazeVecEnv(BatchVecEnv):
         return obs, rewards.astype(np.float32), dones, infos
 
     def get_images(self) -> Sequence[np.ndarray | None]:
-        return list(self.env.render() or [None] * self.num_envs)
+        frames = self.env.render()
+        return [None] * self.num_envs if frames is None else list(frames)
 
 
 def _split(infos: dict[str, np.ndarray]) -> list[dict[str, Any]]:

@@ -1,5 +1,7 @@
 """How our baselines see and act: from the gaze's cell, facing the way that the last saccade went."""
 
+from typing import cast
+
 import numpy as np
 import torch
 from gymnasium import spaces
@@ -26,6 +28,7 @@ MOVES = _diamond(REACH)  # in cells
 _PASSAGES = np.array([offset for offset in _diamond(2 * REACH + 3) if offset.sum() % 2])  # in pixels
 _MARGIN = 2 * REACH + 3
 _OTHERS = 4 + 2 + 1  # room to each border, the last saccade, and whether the episode has just begun
+_SURE = 4  # evidence at which an input begins to saturate
 
 
 class GazeCentered(VecEnvWrapper):
@@ -39,52 +42,65 @@ class GazeCentered(VecEnvWrapper):
     def __init__(self, venv: VecEnv, fovea: Fovea, discrete: bool) -> None:
         actions: spaces.Space = spaces.Discrete(len(MOVES)) if discrete else spaces.Box(-1, 1, (2,))
         super().__init__(venv, spaces.Box(-1, 1, (len(_PASSAGES) + _OTHERS,)), actions)
-        self.layer, self.discrete = FoveaLayer(fovea), discrete
+        self.layer = FoveaLayer(fovea)
+        self.discrete = discrete
 
     def reset(self) -> np.ndarray:
-        return self._view(self.venv.reset(), starting=True)  # type: ignore[arg-type]
+        return self._view(cast(Observation, self.venv.reset()), starting=True)
 
     def step_async(self, actions: np.ndarray) -> None:
-        moves = MOVES[actions] if self.discrete else np.rint(REACH * actions)
-        cell = (self._cell + np.einsum("ni,nij->nj", moves, self._axes)).clip(0, self._field.size - 1)
+        in_the_view = MOVES[actions] if self.discrete else np.rint(REACH * actions)
+        in_the_maze = np.einsum("ni,nij->nj", in_the_view, self._axes)
+        cell = (self._cell + in_the_maze).clip(0, self._field.size - 1)
         self.venv.step_async(self._field.to_action(2.0 * cell))
 
     def step_wait(self) -> VecEnvStepReturn:
         obs, rewards, dones, infos = self.venv.step_wait()
-        for info in infos if dones[0] else []:
-            del info["terminal_observation"]  # it is not a view, and a terminal value is 0 whatever was seen
-        return self._view(obs, starting=dones[0]), rewards, dones, infos  # type: ignore[arg-type]
+        all_ended = bool(dones[0])
+        if all_ended:
+            for info in infos:
+                del info["terminal_observation"]  # it is not a view, and a terminal value is 0 whatever was seen
+        return self._view(cast(Observation, obs), starting=all_ended), rewards, dones, infos
 
     def _view(self, obs: Observation, starting: bool) -> np.ndarray:
-        field = self._field = Field.of(obs["image"])
-        gaze = field.to_pixels(obs["gaze"])
-        cell = np.rint(gaze / 2).astype(int).clip(0, field.size - 1)
-        room = np.hstack([field.size - 1 - cell, cell])  # east, south, west, north
+        self._field = Field.of(obs["image"])
+        size = self._field.size
+        gaze = self._field.to_pixels(obs["gaze"])
+        cell = np.rint(gaze / 2).astype(int).clip(0, size - 1)
+        room = np.hstack([size - 1 - cell, cell])  # east, south, west, north
         if starting:
-            self._evidence = np.zeros((len(cell), field.side + 2 * _MARGIN, field.side + 2 * _MARGIN), np.float32)
-            self._cell = cell - HEADINGS[room.argmin(1) - 2]  # as if just in from the nearest border
-        m = self.layer.mask(torch.tensor(gaze), field.side, field.side)
-        evidence = self.layer.evidence(torch.tensor(obs["image"]), m)
-        self._evidence[:, _MARGIN:-_MARGIN, _MARGIN:-_MARGIN] += evidence[:, 0].numpy()
+            padded_side = self._field.side + 2 * _MARGIN
+            self._evidence = np.zeros((len(cell), padded_side, padded_side), np.float32)
+            self._cell = cell + HEADINGS[room.argmin(1)]  # as if just in from the nearest border
+        self._add_evidence(obs["image"], gaze)
 
-        saccade, self._cell = cell - self._cell, cell
+        saccade = cell - self._cell
+        self._cell = cell
         self._axes = _axes_along(saccade)
         x, y = (2 * cell[:, None] + _MARGIN + _PASSAGES @ self._axes).transpose(2, 0, 1)
-        sides = (np.concatenate([self._axes, -self._axes], 1) @ HEADINGS.T).argmax(2)
+        passages = self._evidence[np.arange(len(cell))[:, None], y, x]
+        four_ways = np.concatenate([self._axes, -self._axes], axis=1)
+        headings = (four_ways @ HEADINGS.T).argmax(2)
         parts = [
-            np.tanh(self._evidence[np.arange(len(cell))[:, None], y, x] / 4),
-            np.take_along_axis(room, sides, 1) / (REACH + 1),
+            np.tanh(passages / _SURE),
+            np.take_along_axis(room, headings, axis=1) / (REACH + 1),
             np.einsum("nij,nj->ni", self._axes, saccade) / REACH,
-            np.full((len(cell), 1), starting),
+            np.full((len(cell), 1), float(starting)),
         ]
         return np.hstack(parts).clip(-1, 1).astype(np.float32)
+
+    def _add_evidence(self, seen: np.ndarray, gaze: np.ndarray) -> None:
+        m = self.layer.mask(torch.tensor(gaze), self._field.side, self._field.side)
+        evidence = self.layer.evidence(torch.tensor(seen), m)
+        self._evidence[:, _MARGIN:-_MARGIN, _MARGIN:-_MARGIN] += evidence[:, 0].numpy()
 
 
 def _axes_along(saccade: np.ndarray) -> np.ndarray:
     """(n, the view's two axes, xy): the turn or mirror under which each saccade points right, or right and down."""
-    axes = np.eye(2, dtype=int) * np.where(saccade < 0, -1, 1)[:, :, None]
-    steep = abs(saccade[:, 1]) > abs(saccade[:, 0])
-    return np.where(steep[:, None, None], axes[:, ::-1], axes)
+    mirrored = np.eye(2, dtype=int) * np.where(saccade < 0, -1, 1)[:, :, None]
+    dx, dy = abs(saccade).T
+    is_steep = dy > dx
+    return np.where(is_steep[:, None, None], mirrored[:, ::-1], mirrored)
 
 
 class CorridorFeatures(BaseFeaturesExtractor):
@@ -96,5 +112,6 @@ class CorridorFeatures(BaseFeaturesExtractor):
 
     def forward(self, view: Tensor) -> Tensor:
         passages, others = view.split([len(_PASSAGES), _OTHERS], 1)
-        counts = nn.functional.one_hot((others * (REACH + 1)).round().long().clamp(min=0), REACH + 2)
-        return self.mix(torch.cat([passages, counts.flatten(1)], 1))
+        counts = (others * (REACH + 1)).round().long().clamp(min=0)
+        one_hot = nn.functional.one_hot(counts, REACH + 2)
+        return self.mix(torch.cat([passages, one_hot.flatten(1)], 1))

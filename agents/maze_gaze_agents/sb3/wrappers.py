@@ -46,18 +46,25 @@ def layers_of(env: Any) -> Iterator[Any]:
     while isinstance(env, vec_env.VecEnvWrapper):
         yield env
         env = env.venv
-    if isinstance(env, vec_env.SubprocVecEnv):  # its wrappers are in other processes, and only their names come back
-        harmless = [kind.__name__ for kind in _BYSTANDERS]
-        for name in re.findall(r"<(\w+)", env.env_method("__str__", indices=0)[0]):
-            if name == "MazeGazeEnv":
-                break
-            if name not in harmless:
-                raise _unknown(name)
-    if isinstance(env, vec_env.VecEnv) and (singles := getattr(env, "envs", None)):  # as in a `DummyVecEnv`
+    if isinstance(env, vec_env.SubprocVecEnv):
+        _check_other_process(env)
+    singles = getattr(env, "envs", [])  # as in a `DummyVecEnv`
+    if singles:
         env = singles[0]
     while isinstance(env, gym.Wrapper):
         yield env
         env = env.env
+
+
+def _check_other_process(venv: vec_env.SubprocVecEnv) -> None:
+    """Its wrappers cannot be fetched, but their names can, as in "<Monitor<MazeGazeEnv<MazeGaze-v0>>>"."""
+    (description,) = venv.env_method("__str__", indices=0)
+    harmless = [kind.__name__ for kind in _BYSTANDERS]
+    for name in re.findall(r"<(\w+)", description):
+        if name == "MazeGazeEnv":
+            return
+        if name not in harmless:
+            raise _unknown(name)
 
 
 def _unknown(wrapper: str) -> ValueError:

@@ -6,7 +6,8 @@ import numpy as np
 import torch
 
 from maze_gaze_agents.observers.controls import Center
-from maze_gaze_agents.people.backbones import Backbone, Landmarks
+from maze_gaze_agents.people.backbones import Backbone
+from maze_gaze_agents.people.landmarks import Landmarks
 from maze_gaze_env import Fovea
 from maze_gaze_env.datasets.humans import MazeTrial
 from maze_gaze_train.rollout import Step, replay
@@ -18,16 +19,20 @@ def landmarks_along(backbone: Backbone, showings: list[MazeTrial], fovea: Fovea,
 
     def read(step: Step, _: np.ndarray) -> np.ndarray:
         """A replay gathers one array, so the parts are packed side by side."""
-        if not step.obs["time"].any():
+        is_first_step = not step.obs["time"].any()
+        if is_first_step:
             backbone.reset(len(step.proposal))
-        marks = backbone(step.obs)
-        shapes[:] = [part.shape[1:] for part in marks]
-        return torch.cat([part.flatten(1) for part in marks], 1).numpy()
+        landmarks = backbone(step.obs)
+        shapes[:] = [part.shape[1:] for part in landmarks]
+        return torch.cat([part.flatten(1) for part in landmarks], 1).numpy()
 
     def unpacked(rows: np.ndarray) -> Landmarks:
         parts = torch.tensor(rows).split([shape.numel() for shape in shapes], 1)
         return Landmarks(*(part.reshape(len(rows), *shape) for part, shape in zip(parts, shapes, strict=True)))
 
     # A replay stops short of the last fixation, so each trial gets one more.
-    longer = [replace(s, trial=s.trial.take([*range(len(s.trial.xy)), -1])) for s in showings]
+    longer = []
+    for showing in showings:
+        with_the_last_twice = [*range(len(showing.trial.xy)), -1]
+        longer.append(replace(showing, trial=showing.trial.take(with_the_last_twice)))
     return [unpacked(rows) for rows in replay(Center(), longer, fovea, read, seed)]
