@@ -58,6 +58,11 @@ def test_it_matches_or_beats_a_fixed_scan(fovea, size, saccades, least):
     assert own >= max(least, success(FixedScan(fovea, saccades), mazes, saccades))
 
 
+def test_it_is_not_fooled_by_a_long_distractor():
+    """In this maze one runs beside the solution, and leaves next to the entrance."""
+    assert success(IdealObserver(FOVEAS["released"]), [generate_mazes(8, seed=0, size=64)[7]] * 3) == 1
+
+
 def laid_on(image, corners):
     """A maze with a corridor through these cells (x, y), walled off from whatever `image` held."""
     cells = [np.array(corners[0])]

@@ -11,6 +11,7 @@ from maze_gaze_env import Fovea
 from maze_gaze_env.task.field import CELLS_PER_STEP
 
 _CERTAIN = 0.9995
+_LITTLE_DOUBT = 0.5  # cells' worth
 _DISCOUNT = 0.2  # of a doubt, for each cell's worth of doubt before it. Doubt far ahead is too diffuse to aim at
 
 
@@ -64,10 +65,13 @@ def _next_gaze(solution: Visits, size: int, worth: np.ndarray, last_step: bool) 
     """The likeliest exit, or else the cell whose glimpse is expected to settle most doubt."""
     exits = np.bincount(solution.cell, solution.ending, size**2).reshape(size, size)
     near_exits = ndimage.correlate(exits, np.ones((3, 3)), mode="constant")  # a neighbouring cell also counts
-    if last_step or near_exits.max() > _CERTAIN:
+    doubt = _doubt(solution, size)
+    # Being sure of the exit is not enough: a long distractor can pass for the solution until the link is looked at.
+    is_settled = near_exits.max() > _CERTAIN and doubt.sum() < _LITTLE_DOUBT
+    if last_step or is_settled:
         return int((near_exits + 0.01 * exits).argmax())  # among equals, the likeliest cell itself
-    doubt = np.fft.rfft2(_doubt(solution, size), (2 * size, 2 * size))
-    settled = np.fft.irfft2(doubt * worth)  # by a glimpse at each cell
+    spectrum = np.fft.rfft2(doubt, (2 * size, 2 * size))
+    settled = np.fft.irfft2(spectrum * worth)  # by a glimpse at each cell
     return int(settled[:size, :size].argmax())
 
 
