@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from maze_gaze_env.datasets.named import settings_from
 from maze_gaze_env.mazes import Maze
-from maze_gaze_env.support.arrays import Observation
-from maze_gaze_env.support.validation import check_choice
+from maze_gaze_env.support.arrays import Observation, as_array
+from maze_gaze_env.support.validation import check_choice, checked_seed
 from maze_gaze_env.task.dynamics import Dynamics, as_actions
 
 RENDER_FPS = 3
@@ -22,11 +22,11 @@ class OnDynamics:
 
     def to_pixels(self, action: ArrayLike) -> np.ndarray:
         """Positions in action units, as maze pixels."""
-        return self.dynamics.field.to_pixels(np.asarray(action, np.float32))
+        return self.dynamics.field.to_pixels(as_array("an action", action, np.float32))
 
     def to_action(self, pixels: ArrayLike) -> np.ndarray:
         """Positions in maze pixels, as action units."""
-        return self.dynamics.field.to_action(np.asarray(pixels, np.float32))
+        return self.dynamics.field.to_action(as_array("a position", pixels, np.float32))
 
 
 class MazeGazeEnv(OnDynamics, gym.Env[Observation, np.ndarray]):
@@ -40,7 +40,7 @@ class MazeGazeEnv(OnDynamics, gym.Env[Observation, np.ndarray]):
         self.render_mode = render_mode
         self.dynamics = Dynamics(1, settings_from(**settings))
         self.observation_space, self.action_space = self.dynamics.make_spaces()
-        self._shown = False
+        self._has_window = False
 
     @property
     def maze(self) -> Maze:
@@ -51,17 +51,23 @@ class MazeGazeEnv(OnDynamics, gym.Env[Observation, np.ndarray]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
+        if seed is not None:
+            seed = checked_seed(seed)
         super().reset(seed=seed)
         self.dynamics.rngs = [self.np_random]
         self.dynamics.reset(self.dynamics.rows, options)
         return self._report()
 
     def step(self, action: ArrayLike) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        reward = self.dynamics.move(as_actions(action, self.action_space)[None])
+        batch_of_one = as_actions(action, self.action_space)[None]
+        reward = self.dynamics.move(batch_of_one).item()
         observation, info = self._report()
-        return observation, reward.item(), self.dynamics.over.item(), False, info
+        terminated = self.dynamics.over.item()
+        truncated = False
+        return observation, reward, terminated, truncated, info
 
     def render(self) -> Any:
+        """An RGB frame under `rgb_array`, and otherwise None."""
         if self.render_mode is None:
             gym.logger.warn('render() needs gym.make(..., render_mode="rgb_array") or "human"')
             return None
@@ -74,20 +80,21 @@ class MazeGazeEnv(OnDynamics, gym.Env[Observation, np.ndarray]):
             window.show(frame, self.metadata["render_fps"])
         except window.NoDisplay as error:  # Gymnasium's `check_env` tries this mode, on servers too
             gym.logger.warn(f'{error}: use render_mode="rgb_array"')
-        self._shown = True
+        self._has_window = True
         return None
 
     def close(self) -> None:
-        if self._shown:
+        if self._has_window:
             from maze_gaze_env.display import window
 
             window.close()
-            self._shown = False
+            self._has_window = False
 
     def _report(self) -> tuple[Observation, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
         observations, infos = self.dynamics.report()
-        info: dict[str, Any] = {name: value[0] for name, value in infos.items()}
+        observation = {name: batch[0] for name, batch in observations.items()}
+        info: dict[str, Any] = {name: batch[0] for name, batch in infos.items()}
         info["is_success"] = bool(info["is_success"])
-        return {name: value[0] for name, value in observations.items()}, info
+        return observation, info

@@ -1,6 +1,6 @@
 """The native batch behind `gym.make_vec("MazeGaze-v0")`."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import Any
 
 import gymnasium as gym
@@ -12,10 +12,13 @@ from numpy.typing import ArrayLike
 
 from maze_gaze_env.datasets.named import settings_from
 from maze_gaze_env.env import RENDER_FPS, OnDynamics
-from maze_gaze_env.support.arrays import Observation
+from maze_gaze_env.support.arrays import Observation, as_array
 from maze_gaze_env.support.errors import UserError
-from maze_gaze_env.support.validation import check_choice
+from maze_gaze_env.support.validation import check_choice, checked_seed
 from maze_gaze_env.task.dynamics import Dynamics, as_actions
+from maze_gaze_env.task.starts import check_options
+
+Seeds = int | Sequence[int | None] | None
 
 
 class MazeGazeVectorEnv(OnDynamics, VectorEnv):
@@ -33,40 +36,43 @@ class MazeGazeVectorEnv(OnDynamics, VectorEnv):
         if not isinstance(autoreset_mode, AutoresetMode):
             check_choice("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
         self.dynamics = Dynamics(num_envs, settings_from(**settings))
-        self.num_envs, self.render_mode = num_envs, render_mode
+        self.num_envs = num_envs
+        self.render_mode = render_mode
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = {"render_modes": ["rgb_array"], "render_fps": RENDER_FPS, "autoreset_mode": self.autoreset_mode}
         self.single_observation_space, self.single_action_space = self.dynamics.make_spaces()
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
-    def reset(
-        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observation, dict[str, Any]]:
-        options = dict(options or {})
-        chosen = np.asarray(options.pop("reset_mask", np.ones(self.num_envs, bool)))
-        if chosen.shape != (self.num_envs,) or chosen.dtype != bool or not chosen.any():
-            raise UserError(f"reset_mask must be {self.num_envs} booleans, at least one of them True")
-        self._seed(seed, chosen)
-        self.dynamics.reset(np.flatnonzero(chosen), options)
+    def reset(self, *, seed: Seeds = None, options: dict[str, Any] | None = None) -> tuple[Observation, dict[str, Any]]:
+        if options is None:
+            options = {}
+        check_options(options)
+        options = dict(options)  # the caller keeps her reset_mask
+        starting = self._checked_mask(options.pop("reset_mask", np.ones(self.num_envs, bool)))
+        self._seed(seed, starting)
+        self.dynamics.reset(np.flatnonzero(starting), options)
         observations, infos = self.dynamics.report()
-        return observations, _with_masks(infos, chosen)
+        return observations, _with_masks(infos, starting)
 
     def step(self, actions: ArrayLike) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict]:
-        world, actions = self.dynamics, as_actions(actions, self.action_space)
-        if self.autoreset_mode is AutoresetMode.NEXT_STEP and np.count_nonzero(world.over):
-            ended = world.over.copy()
-            rewards = np.where(ended, 0.0, world.move(actions, skip_ended=True))
-            world.reset(np.flatnonzero(ended))
+        dynamics = self.dynamics
+        actions = as_actions(actions, self.action_space)
+        if self.autoreset_mode is AutoresetMode.NEXT_STEP and _any(dynamics.over):
+            rewards = self._move_or_restart(actions)
         else:
-            rewards = world.move(actions)
-        terminated, final = world.over.copy(), {}
-        if self.autoreset_mode is AutoresetMode.SAME_STEP and np.count_nonzero(terminated):
-            final = _with_masks(self._final(terminated), terminated)
-            world.reset(np.flatnonzero(terminated))
-        observations, infos = world.report()
+            rewards = dynamics.move(actions)
+        terminated = dynamics.over.copy()
         truncated = np.zeros(self.num_envs, bool)
-        return observations, rewards, terminated, truncated, _with_masks(infos, ~truncated) | final
+
+        final_infos = {}
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and _any(terminated):
+            final_infos = self._final_infos(terminated)
+            dynamics.reset(np.flatnonzero(terminated))
+
+        observations, infos = dynamics.report()
+        in_every_episode = ~truncated
+        return observations, rewards, terminated, truncated, _with_masks(infos, in_every_episode) | final_infos
 
     def render(self) -> Any:
         if self.render_mode is None:
@@ -76,29 +82,63 @@ class MazeGazeVectorEnv(OnDynamics, VectorEnv):
 
         return tuple(frames.render(self.dynamics, range(self.num_envs)))
 
-    def _seed(self, seed: int | Sequence[int | None] | None, chosen: np.ndarray) -> None:
-        seeds: Sequence[int | None]
+    def _checked_mask(self, reset_mask: ArrayLike) -> np.ndarray:
+        mask = as_array("reset_mask", reset_mask)
+        if mask.shape != (self.num_envs,) or mask.dtype != bool or not mask.any():
+            raise UserError(f"reset_mask must be {self.num_envs} booleans, at least one of them True")
+        return mask
+
+    def _seed(self, seed: Seeds, starting: np.ndarray) -> None:
+        """An episode keeps its random generator, unless it starts now and has been given a seed."""
+        seeds = self._seed_of_each(seed)
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
-            seeds = range(seed, seed + self.num_envs)
-        else:
-            seeds = [None] * self.num_envs if seed is None else seed
-        if len(seeds) != self.num_envs:
-            raise UserError(f"got {len(seeds)} seeds for {self.num_envs} environments")
-        rngs = self.dynamics.rngs
-        self.dynamics.rngs = [
-            seeding.np_random(seed)[0] if not rngs or (chosen[i] and seed is not None) else rngs[i]
-            for i, seed in enumerate(seeds)
-        ]
+        if not self.dynamics.rngs:
+            self.dynamics.rngs = [_generator(own_seed) for own_seed in seeds]
+            return
+        for row, own_seed in enumerate(seeds):
+            if own_seed is not None and starting[row]:
+                self.dynamics.rngs[row] = _generator(own_seed)
 
-    def _final(self, ended: np.ndarray) -> dict[str, Any]:
-        batch, infos = self.dynamics.report()
-        observations = np.full(self.num_envs, None)
-        for i in np.flatnonzero(ended).tolist():
-            observations[i] = {name: value[i] for name, value in batch.items()}
-        for values in infos.values():
-            values[~ended] = 0
-        return {"final_obs": observations, "final_info": _with_masks(infos, ended)}
+    def _seed_of_each(self, seed: Seeds) -> Sequence[int | None]:
+        if seed is None:
+            return [None] * self.num_envs
+        if not isinstance(seed, Sized) or isinstance(seed, str):
+            first = checked_seed(seed)
+            return range(first, first + self.num_envs)
+        if len(seed) != self.num_envs:
+            raise UserError(f"got {len(seed)} seeds for {self.num_envs} environments")
+        return [None if own_seed is None else checked_seed(own_seed) for own_seed in seed]
+
+    def _move_or_restart(self, actions: np.ndarray) -> np.ndarray:
+        """The rewards of a step that ended episodes spend on their reset. Those ignore their actions, and earn 0."""
+        ended = self.dynamics.over.copy()
+        rewards = self.dynamics.move(actions, skip_ended=True)
+        rewards = np.where(ended, 0.0, rewards)
+        self.dynamics.reset(np.flatnonzero(ended))
+        return rewards
+
+    def _final_infos(self, ended: np.ndarray) -> dict[str, Any]:
+        """The last observations and infos of the episodes that a same-step reset is about to replace."""
+        observations, infos = self.dynamics.report()
+        final_observations = np.full(self.num_envs, None)
+        for row in np.flatnonzero(ended).tolist():
+            final_observations[row] = {name: batch[row] for name, batch in observations.items()}
+        for batch in infos.values():
+            batch[~ended] = 0
+        final = {"final_obs": final_observations, "final_info": _with_masks(infos, ended)}
+        return _with_masks(final, ended)
+
+
+def _generator(seed: int | None) -> np.random.Generator:
+    """The one that a single environment makes from this seed."""
+    generator, _ = seeding.np_random(seed)
+    return generator
+
+
+def _any(flags: np.ndarray) -> bool:
+    """Several times quicker than `flags.any()` on a short array."""
+    return bool(np.count_nonzero(flags))
 
 
 def _with_masks(info: dict[str, Any], present: np.ndarray) -> dict[str, Any]:

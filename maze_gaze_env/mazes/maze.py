@@ -9,11 +9,26 @@ from typing import overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from maze_gaze_env.support.arrays import stack_padded
+from maze_gaze_env.support.arrays import Array, as_array, stack_padded
 from maze_gaze_env.support.errors import UserError
 
+PAPER_SIZE = 20  # cells a side
 MAX_SIZE = 128
+WALL = 0
+OPEN = 1
 HEADINGS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])  # east, south, west, north
+
+_LEAST_SIDE = 3  # pixels: two cells
+
+
+def side_of(size: int) -> int:
+    """The width in pixels of a maze of `size` cells a side."""
+    return 2 * size - 1
+
+
+def size_of(images: Array) -> int:
+    """The cells a side of a maze's image, or of a batch of them."""
+    return (images.shape[-1] + 1) // 2
 
 
 class Maze:
@@ -24,16 +39,21 @@ class Maze:
     """
 
     def __init__(self, image: ArrayLike, path: ArrayLike) -> None:
-        image = _checked_image(np.asarray(image))
-        self._hold(image, _checked_path(np.asarray(path), image))
+        image = as_array("a maze's image", image)
+        path = as_array("a maze's path", path)
+        _check_image(image)
+        _check_path(path, image)
+        self._hold(image, path)
 
     def _hold(self, image: np.ndarray, path: np.ndarray) -> None:
-        self.image, self.path = image.astype(np.uint8, order="C"), path.astype(np.int64)
-        self.image.flags.writeable = self.path.flags.writeable = False
+        self.image = image.astype(np.uint8, order="C")
+        self.path = path.astype(np.int64)
+        self.image.flags.writeable = False
+        self.path.flags.writeable = False
 
     @property
     def size(self) -> int:
-        return (len(self.image) + 1) // 2
+        return size_of(self.image)
 
     @property
     def entrance(self) -> np.ndarray:
@@ -46,7 +66,8 @@ class Maze:
     @cached_property
     def digest(self) -> str:
         """A name for the maze's content that is the same on every machine."""
-        return hashlib.sha256(self.image.tobytes() + self.path.astype("<i2").tobytes()).hexdigest()[:16]
+        content = self.image.tobytes() + self.path.astype("<i2").tobytes()
+        return hashlib.sha256(content).hexdigest()[:16]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Maze) and self.digest == other.digest
@@ -74,15 +95,17 @@ class MazeSet(Sequence[Maze]):
         mazes = list(mazes) if isinstance(mazes, Iterable) else []
         if not mazes or not all(isinstance(maze, Maze) for maze in mazes):
             raise UserError("expected a sequence of one or more Maze objects")
-        if len(sizes := {maze.size for maze in mazes}) > 1:
+        sizes = {maze.size for maze in mazes}
+        if len(sizes) > 1:
             raise UserError(f"mazes must share one size, but these have {sorted(sizes)} cells a side")
         lengths = np.array([len(maze.path) for maze in mazes])
         paths = stack_padded([maze.path for maze in mazes]).astype(np.int16)
-        return cls(np.stack([maze.image for maze in mazes]), paths, lengths)
+        images = np.stack([maze.image for maze in mazes])
+        return cls(images, paths, lengths)
 
     @property
     def size(self) -> int:
-        return (self.images.shape[-1] + 1) // 2
+        return size_of(self.images)
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -100,9 +123,16 @@ class MazeSet(Sequence[Maze]):
 
     def replace(self, rows: np.ndarray, new: "MazeSet") -> "MazeSet":
         """A copy with the mazes of `new` in `rows`."""
-        along = np.arange(max(self.paths.shape[1], new.paths.shape[1]))
-        images, paths, lengths = self.images.copy(), self.paths.take(along, 1, mode="clip"), self.lengths.copy()
-        images[rows], paths[rows], lengths[rows] = new.images, new.paths.take(along, 1, mode="clip"), new.lengths
+        images = self.images.copy()
+        images[rows] = new.images
+
+        longest = max(self.paths.shape[1], new.paths.shape[1])
+        along = np.arange(longest)
+        paths = self.paths.take(along, axis=1, mode="clip")  # clipping pads a path with its exit
+        paths[rows] = new.paths.take(along, axis=1, mode="clip")
+
+        lengths = self.lengths.copy()
+        lengths[rows] = new.lengths
         return MazeSet(images, paths, lengths)
 
     def __eq__(self, other: object) -> bool:
@@ -112,41 +142,54 @@ class MazeSet(Sequence[Maze]):
         return f"<{len(self)} mazes of {self.size} × {self.size} cells>"
 
 
-def _checked_image(image: np.ndarray) -> np.ndarray:
-    side = len(image) if image.ndim == 2 else 0
-    if image.shape != (side, side) or side % 2 == 0 or not 3 <= side < 2 * MAX_SIZE:
+def _check_image(image: np.ndarray) -> None:
+    widest = side_of(MAX_SIZE)
+    is_square = image.ndim == 2 and image.shape[0] == image.shape[1]
+    if not is_square or len(image) not in range(_LEAST_SIDE, widest + 1, 2):
         raise UserError(
-            f"a maze's image must be square, with an odd side of 3 to {2 * MAX_SIZE - 1} pixels, "
+            f"a maze's image must be square, with an odd side of {_LEAST_SIDE} to {widest} pixels, "
             f"not of shape {image.shape}"
         )
-    if not ((image == 0) | (image == 1)).all():
+    if not ((image == WALL) | (image == OPEN)).all():
         raise UserError("a maze's image must hold only 0 (wall) and 1 (open)")
-    return image
 
 
-def _checked_path(path: np.ndarray, image: np.ndarray) -> np.ndarray:
-    if path.ndim != 2 or path.shape[1] != 2 or len(path) < 2 or path.dtype.kind not in "iuf":
+def _check_path(path: np.ndarray, image: np.ndarray) -> None:
+    is_points = path.ndim == 2 and path.shape[1] == 2
+    is_numbers = path.dtype.kind in "iuf"
+    if not is_points or not is_numbers or len(path) < 2:
         raise UserError(f"a maze's path must be two or more (x, y) numbers, not of shape {path.shape}")
 
     def require(good: np.ndarray | np.bool, fault: str) -> None:
+        """`good` has a flag for each cell, from the entrance on."""
         if not good.all():
-            at = tuple(path[good.argmin()].tolist())
-            raise UserError(f"the path is not a corridor of its image: at {at} it {fault}")
+            first_bad_cell = tuple(path[good.argmin()].tolist())
+            raise UserError(f"the path is not a corridor of its image: at {first_bad_cell} it {fault}")
 
-    require(((path >= 0) & (path < len(image))).all(1), "leaves the image")
+    inside = (path >= 0) & (path < len(image))
+    require(inside.all(1), "leaves the image")
     require((path % 2 == 0).all(1), "is not on a cell (cells have even pixel coordinates)")
+
     path = path.astype(np.int64)
     steps = np.diff(path, axis=0)
     require(abs(steps).sum(1) == 2, "does not go on to a neighbouring cell")
-    framed = np.zeros((len(image) + 2,) * 2, np.uint8)
-    framed[1:-1, 1:-1] = image
+
+    walled_in = np.full((len(image) + 2, len(image) + 2), WALL, np.uint8)
+    walled_in[1:-1, 1:-1] = image
 
     def is_open(pixels: np.ndarray) -> np.ndarray:
-        return framed[pixels[..., 1] + 1, pixels[..., 0] + 1]
+        x = pixels[..., 0]
+        y = pixels[..., 1]
+        return walled_in[y + 1, x + 1] == OPEN
 
-    require(is_open(path) == 1, "stands in a wall")
-    require(is_open(path[:-1] + steps // 2) == 1, "goes through a wall")
-    require(np.r_[True, (steps[:-1] + steps[1:]).any(1)], "turns back")
-    needed = np.r_[1, np.full(len(path) - 2, 2), 1]
-    require(is_open(path[:, None] + HEADINGS).sum(1) == needed, "has a side opening")
-    return path
+    passages = path[:-1] + steps // 2
+    require(is_open(path), "stands in a wall")
+    require(is_open(passages), "goes through a wall")
+
+    goes_onward = (steps[:-1] + steps[1:]).any(1)
+    require(np.r_[True, goes_onward], "turns back")
+
+    openings = np.count_nonzero(is_open(path[:, None] + HEADINGS), axis=1)
+    openings_needed = np.full(len(path), 2)
+    openings_needed[[0, -1]] = 1
+    require(openings == openings_needed, "has a side opening")

@@ -5,14 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from maze_gaze_env.mazes.maze import Maze
-from maze_gaze_env.support.validation import check_integer
+from maze_gaze_env.support.validation import check_integer, checked_seed
 
 MAX_TRIALS = 10_000
+_ORDER_STREAM = 3  # keeps these draws apart from those that made the mazes from the same seed
 
 
 def trial_order(mazes: Sequence[Maze], repeats: int, seed: int) -> list[Maze]:
     """Every maze once in a seeded order, then again in another, `repeats` times."""
     check_integer("repeats", repeats, 1, MAX_TRIALS)
     check_integer("the number of trials", repeats * len(mazes), 1, MAX_TRIALS)
-    rng = np.random.default_rng([seed, 3])
-    return [mazes[i] for _ in range(repeats) for i in rng.permutation(len(mazes)).tolist()]
+    rng = np.random.default_rng([checked_seed(seed), _ORDER_STREAM])
+    order: list[Maze] = []
+    for _ in range(repeats):
+        shuffled = rng.permutation(len(mazes)).tolist()
+        order.extend(mazes[i] for i in shuffled)
+    return order

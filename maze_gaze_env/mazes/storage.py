@@ -12,7 +12,8 @@ from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.files import PathLike, read_document, reading, write_document
 
 VERSION = 1
-_TO_TEXT, _FROM_TEXT = bytes.maketrans(b"\0\1", b"#."), bytes.maketrans(b"#.", b"\0\1")
+_TO_TEXT = bytes.maketrans(b"\0\1", b"#.")
+_FROM_TEXT = bytes.maketrans(b"#.", b"\0\1")
 
 
 def maze_to_json(maze: Maze) -> dict[str, Any]:
@@ -22,9 +23,11 @@ def maze_to_json(maze: Maze) -> dict[str, Any]:
 
 def maze_from_json(record: dict[str, Any]) -> Maze:
     rows = record["rows"]
-    if any(len(row) != len(rows) or row.strip("#.") for row in rows):
+    is_square = all(len(row) == len(rows) for row in rows)
+    text = "".join(rows)
+    if not is_square or text.strip("#.") != "":
         raise UserError("a maze's rows must form a square of '#' and '.'")
-    pixels = np.frombuffer("".join(rows).encode().translate(_FROM_TEXT), np.uint8)
+    pixels = np.frombuffer(text.encode().translate(_FROM_TEXT), np.uint8)
     return Maze(pixels.reshape(len(rows), len(rows)), record["path"])
 
 

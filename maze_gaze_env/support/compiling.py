@@ -14,7 +14,8 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
 
     def compiled(function: Callable[..., Any]) -> Any:
         # numba watches only the function's own file. It names a cache after the function, so we rename that.
-        function.__qualname__ += "_" + _digest_of_sources(Path(function.__code__.co_filename).parent)
+        folder = Path(function.__code__.co_filename).parent
+        function.__qualname__ += "_" + _digest_of_sources(folder)
         try:
             return njit(function, cache=True, error_model="numpy", **options)
         except RuntimeError:  # numba has nowhere to write, as under a read-only install and home

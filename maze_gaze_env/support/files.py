@@ -30,12 +30,19 @@ class InUse(AlreadyExists):
 def check_output(path: PathLike) -> None:
     """Raise if `path` cannot be written, or if writing would replace something. An empty folder is nothing."""
     path = Path(path)
-    if path.is_file() or (path.is_dir() and any(not item.name.startswith(_SCRATCH) for item in path.iterdir())):
+    if _holds_something(path):
         raise AlreadyExists(f"{path} already exists: choose another name, or remove it first")
     check_writable(path)
 
 
+def _holds_something(path: Path) -> bool:
+    if path.is_dir():
+        return any(not item.name.startswith(_SCRATCH) for item in path.iterdir())
+    return path.is_file()
+
+
 def check_writable(path: PathLike) -> None:
+    """Raise unless something can be made in the nearest folder that exists on the way to `path`."""
     resolved = Path(path).resolve()
     nearest = next(folder for folder in [resolved, *resolved.parents] if folder.exists())
     if nearest == resolved and nearest.is_file():
@@ -69,6 +76,7 @@ def claim(path: PathLike) -> Iterator[None]:
 
 
 def _lock_file(path: Path) -> Path:
+    """Beside `path`, or inside it if that is the only place that can be written."""
     name = _SCRATCH + hashlib.sha256(os.fsencode(path.name)).hexdigest()[:16] + ".lock"
     if path.is_dir() and not os.access(path.parent, os.W_OK):
         return path / name
@@ -93,7 +101,8 @@ def atomic(path: PathLike, *, overwrite: bool = False) -> Iterator[Path]:
         if not overwrite:
             check_output(path)
         path = Path(path).resolve()
-        scratch = Path(tempfile.mkdtemp(prefix=_SCRATCH, dir=path if path.is_dir() else path.parent))
+        nearest_folder = path if path.is_dir() else path.parent
+        scratch = Path(tempfile.mkdtemp(prefix=_SCRATCH, dir=nearest_folder))
         try:
             draft = scratch / path.name
             yield draft
@@ -113,8 +122,9 @@ def write_bytes(path: PathLike, content: bytes, *, overwrite: bool = False) -> N
 
 def write_or_keep(path: PathLike, content: bytes) -> None:
     """For the first of several files. If a run that was killed has left this very content there, it will do."""
-    if not (Path(path).is_file() and Path(path).read_bytes() == content):
-        write_bytes(path, content)
+    if Path(path).is_file() and Path(path).read_bytes() == content:
+        return
+    write_bytes(path, content)
 
 
 def as_document(kind: str, version: int, content: Mapping[str, Any], indent: int | None = 1) -> bytes:
@@ -137,8 +147,9 @@ def write_document(
 
 def read_document(path: PathLike, kind: str, version: int) -> dict[str, Any]:
     """Read what `write_document` wrote, refusing another format or one newer than `version`."""
+    content = Path(path).read_bytes()
     try:
-        document = json.loads(Path(path).read_bytes())
+        document = json.loads(content)
     except ValueError as error:
         raise UserError(f"{path} is not valid JSON: {error}") from None
     except RecursionError:
@@ -153,12 +164,15 @@ def read_document(path: PathLike, kind: str, version: int) -> dict[str, Any]:
 
 @contextmanager
 def reading(path: PathLike) -> Iterator[None]:
-    """Blame the file at `path` for any missing or malformed field met inside the block."""
+    """Blame the file at `path` for any missing or malformed field met inside the block.
+
+    Put only the decoding of the file inside, or a bug of ours will be taken for a fault of the file.
+    """
     try:
         yield
     except KeyError as error:
         raise UserError(f"{path} lacks the field {error}") from None
     except RecursionError:
         raise UserError(f"{path} is nested too deeply") from None
-    except (TypeError, ValueError, IndexError, AttributeError) as error:
+    except (TypeError, ValueError, IndexError, AttributeError, OverflowError) as error:
         raise UserError(f"{path} is malformed: {error}") from None

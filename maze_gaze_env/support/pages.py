@@ -25,5 +25,9 @@ def render_page(template: Path, **values: Any) -> str:
     """Fill a Jinja template, which may extend `page.html` and show an SVG with the filter `embedded`."""
     loader = jinja2.FileSystemLoader([template.parent, Path(__file__).parent])
     pages = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    pages.filters["embedded"] = lambda image: "data:image/svg+xml;base64," + base64.b64encode(image).decode()
+    pages.filters["embedded"] = _as_data_url
     return pages.get_template(template.name).render(palette=palette, **values)
+
+
+def _as_data_url(svg_image: bytes) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(svg_image).decode()

@@ -7,9 +7,10 @@ class Training(Validated):
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, is_dataclass
 from functools import cache
-from typing import Annotated, Any, get_type_hints
+from numbers import Real
+from typing import Annotated, Any, ClassVar, get_type_hints
 
 import msgspec
 import numpy as np
@@ -27,18 +28,24 @@ def between(low: float, high: float | None = None) -> msgspec.Meta:
 class Validated:
     """Checks each field, and gives it its annotated type: 8 becomes 8.0, a list a tuple, a NumPy scalar a number."""
 
+    STRICT: ClassVar[bool] = True
+    """If False, any number that Python calls equal will do: 1 for True, False for 0, 1920.0 for 1920."""
+
     def __post_init__(self) -> None:
         own_class: type = type(self)
         for name, kind in _annotations(own_class).items():
-            object.__setattr__(self, name, checked(name, getattr(self, name), kind))
+            value = checked(name, getattr(self, name), kind, strict=self.STRICT)
+            object.__setattr__(self, name, value)
 
 
-def checked(name: str, value: Any, kind: Any) -> Any:
+def checked(name: str, value: Any, kind: Any, *, strict: bool = True) -> Any:
     """`value` as the type `kind`, or an error that says what `name` must be."""
+    if isinstance(kind, type) and is_dataclass(kind) and isinstance(value, kind):
+        return value  # msgspec would refuse a subclass
     if isinstance(value, np.generic):
         value = value.item()
     try:
-        converted = msgspec.convert(value, kind)
+        converted = _converted(value, kind, strict)
     except msgspec.ValidationError:
         raise _refusal(name, value, kind) from None
     if isinstance(converted, float) and not math.isfinite(converted):
@@ -46,6 +53,18 @@ def checked(name: str, value: Any, kind: Any) -> Any:
     if isinstance(value, str):
         return value  # a subclass may carry a meaning of its own
     return converted
+
+
+def _converted(value: Any, kind: Any, strict: bool) -> Any:
+    if strict or not isinstance(value, Real):
+        return msgspec.convert(value, kind)
+    if value in (0, 1):
+        number: float = int(float(value))
+    elif isinstance(value, int):
+        number = value
+    else:
+        number = float(value)
+    return msgspec.convert(number, kind, strict=False)
 
 
 def check_integer(name: str, value: object, low: int, high: int | None = None) -> None:
@@ -56,6 +75,13 @@ def check_integer(name: str, value: object, low: int, high: int | None = None) -
 def check_number(name: str, value: object, low: float, high: float | None = None) -> None:
     """For a function's argument."""
     checked(name, value, _limited(float, low, high))
+
+
+def checked_seed(seed: object) -> int:
+    """Not through `checked`, since a batch has thousands of seeds and a seed has no upper limit."""
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise UserError(f"a seed must be a whole number of at least 0, not {seed!r}")
+    return int(seed)
 
 
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:

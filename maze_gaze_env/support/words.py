@@ -3,4 +3,6 @@
 
 def counted(n: int, noun: str) -> str:
     """As in "1 maze" and "1,200 mazes"."""
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+    if n == 1:
+        return f"1 {noun}"
+    return f"{n:,} {noun}s"

@@ -6,37 +6,43 @@ from functools import cached_property
 
 import numpy as np
 
+from maze_gaze_env.mazes.maze import PAPER_SIZE, side_of, size_of
 from maze_gaze_env.support.arrays import Array
 
 EXIT_RADIUS = 3.0  # a gaze this many pixels from the exit is on it
+PIXELS_PER_CELL = 2  # a cell, and the passage to the next
 BALL_SPEED = 10.0  # pixels of path per step
-CELLS_PER_STEP = int(BALL_SPEED / 2)
-MAX_SACCADES = 11
-PIXELS_PER_DEGREE = 39 / 14  # the task's own scale, as Li et al. showed it
+CELLS_PER_STEP = int(BALL_SPEED / PIXELS_PER_CELL)
+MAX_SACCADES = 11  # in a maze of the paper's size
+PIXELS_PER_DEGREE = 39 / 14  # the task's own scale, for gazes that no screen has measured
+
+_FIELD_IN_MAZES = 1.5
 
 
 @dataclass(frozen=True)
 class Field:
     """Where the gaze can go: 1.5 times the maze, since people and models look past its edge."""
 
-    size: int = 20
+    size: int = PAPER_SIZE  # cells along the maze's side
 
     @classmethod
     def of(cls, image: Array) -> "Field":
-        return cls((image.shape[-1] + 1) // 2)
+        return cls(size_of(image))
 
     @cached_property
     def side(self) -> int:
         """The maze's width in pixels."""
-        return 2 * self.size - 1
+        return side_of(self.size)
 
     @cached_property
     def center(self) -> float:
+        """The middle pixel, on either axis."""
         return self.size - 1.0
 
     @cached_property
     def radius(self) -> float:
-        return 1.5 * self.center
+        """Pixels from the centre to the field's edge."""
+        return _FIELD_IN_MAZES * self.center
 
     @cached_property
     def grid(self) -> np.ndarray:
@@ -47,7 +53,7 @@ class Field:
     @property
     def saccades(self) -> int:
         """Enough for the ball to reach nearly every exit: 11 up to size 20, and in proportion beyond."""
-        return math.ceil(MAX_SACCADES * max(self.size, 20) / 20)
+        return math.ceil(MAX_SACCADES * max(self.size, PAPER_SIZE) / PAPER_SIZE)
 
     def to_pixels(self, action: Array) -> Array:
         return self.center + self.radius * action
@@ -58,7 +64,9 @@ class Field:
     def cells(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A priority map's (column, row) under each position, and whether the position is on the map."""
         index = np.floor(pixels - self.grid[0] + 0.5).astype(int)
-        return index.clip(0, len(self.grid) - 1), ((index >= 0) & (index < len(self.grid))).all(-1)
+        nearest = index.clip(0, len(self.grid) - 1)
+        on_map = (nearest == index).all(-1)
+        return nearest, on_map
 
     def clip(self, pixels: Array) -> Array:
         return pixels.clip(self.center - self.radius, self.center + self.radius)
@@ -66,9 +74,12 @@ class Field:
 
 def ball_track(paths: np.ndarray, steps: int, speed: float = BALL_SPEED) -> np.ndarray:
     """(n, steps + 1, 2): the ball before the first step and after each, on paths padded with their exits."""
-    cells = np.arange(steps + 1) * (speed / 2)
-    passed = cells.astype(np.intp)
-    track = paths.take(passed, axis=1, mode="clip").astype(np.float32)
-    if speed % 2:
-        track += (cells - passed)[:, None] * (paths.take(passed + 1, axis=1, mode="clip") - track)
+    cells_run = np.arange(steps + 1) * (speed / PIXELS_PER_CELL)
+    last_passed = cells_run.astype(np.intp)
+    track = paths.take(last_passed, axis=1, mode="clip").astype(np.float32)
+    stops_between_cells = speed % PIXELS_PER_CELL != 0
+    if stops_between_cells:
+        next_cell = paths.take(last_passed + 1, axis=1, mode="clip")
+        share_of_the_way = cells_run - last_passed
+        track += share_of_the_way[:, None] * (next_cell - track)
     return track

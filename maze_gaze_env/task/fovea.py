@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import asdict, dataclass, fields
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
 from maze_gaze_env.support.arrays import Array
-from maze_gaze_env.support.validation import check_choice, check_number
+from maze_gaze_env.support.validation import Validated, between, check_choice
 
 # The distance has no gradient where the gaze sits exactly on a pixel, as it does when an episode starts.
 _GUARD = np.float32(1e-12)
@@ -17,40 +17,52 @@ _ROOT = np.float32(0.5)  # Python floats would make the compiled environment wor
 
 def log_acuity(dx: Array, dy: Array, tau: Array) -> Array:
     """log m = −d / τ, at an offset (dx, dy) from the gaze."""
-    return (dx * dx + (dy * dy + _GUARD)) ** _ROOT / -tau
+    squared_distance = dx * dx + (dy * dy + _GUARD)
+    distance = squared_distance**_ROOT
+    return distance / -tau
 
 
 def see(image: Array, m: Array, epsilon: Array, clear_center: bool) -> Array:
     """The seen image, given acuity m and noise ε."""
-    return image * m + (epsilon - epsilon * m if clear_center else epsilon)
+    if clear_center:
+        noise = epsilon - epsilon * m
+    else:
+        noise = epsilon
+    return image * m + noise
 
 
 @dataclass(frozen=True)
-class Fovea:
+class Fovea(Validated):
     """Acuity that falls with distance from the gaze, and noise that drowns what is left."""
 
-    tau: float | None = 8.0
+    STRICT: ClassVar[bool] = False
+
+    tau: Annotated[float, between(0.01)] | None = 8.0
     """Pixels over which acuity falls by a factor of e. None is full acuity everywhere."""
-    noise: float = math.sqrt(0.05)
+    noise: Annotated[float, between(0, 1000)] = math.sqrt(0.05)
     """Standard deviation of the noise."""
     clear_center: bool = False
     """Whether the noise fades out towards the gaze."""
 
-    def __post_init__(self) -> None:
-        if self.tau is not None:
-            check_number("the fovea's tau", self.tau, 0.01)
-            object.__setattr__(self, "tau", float(self.tau))  # a NumPy scalar would widen float32 images
-        check_number("the fovea's noise", self.noise, 0, 1000)
-        object.__setattr__(self, "noise", float(self.noise))
+    @property
+    def reach(self) -> float:
+        """τ as a number: infinite where acuity does not fall."""
+        if self.tau is None:
+            return math.inf
+        return self.tau
 
     def log_mask(self, gaze: Array, xs: Array, ys: Array) -> Array:
         """log m (n, 1, height, width) on pixel columns `xs` and rows `ys`, for gazes (n, 2)."""
-        dx, dy = xs - gaze[:, :1], ys - gaze[:, 1:]
-        return log_acuity(dx[:, None, None, :], dy[:, None, :, None], self.tau or math.inf)
+        dx = xs - gaze[:, :1]
+        dy = ys - gaze[:, 1:]
+        return log_acuity(dx[:, None, None, :], dy[:, None, :, None], self.reach)
 
     def to_json(self) -> str | dict[str, Any]:
         """A preset's name, or else the fields. `as_fovea` reads both."""
-        return next((name for name, preset in FOVEAS.items() if preset == self), asdict(self))
+        for name, preset in FOVEAS.items():
+            if preset == self:
+                return name
+        return asdict(self)
 
     def __str__(self) -> str:
         name = self.to_json()
@@ -71,7 +83,11 @@ def as_fovea(fovea: FoveaLike) -> Fovea:
     if isinstance(fovea, Fovea):
         return fovea
     if isinstance(fovea, Mapping):
+        known = [field.name for field in fields(Fovea)]
+        for key in fovea:
+            check_choice("setting of the fovea", key, known)
         return Fovea(**fovea)
-    name = "none" if fovea is None else fovea
-    check_choice("fovea", name, FOVEAS)
-    return FOVEAS[name]
+    if fovea is None:
+        return FOVEAS["none"]
+    check_choice("fovea", fovea, FOVEAS)
+    return FOVEAS[fovea]

@@ -1,6 +1,7 @@
 """The inner loops of `Dynamics`, compiled: a step is too little work to spread over thirty NumPy calls.
 
-Shapes: n episodes, t steps so far, `scanpath` and `track` (n, budget + 1, 2), images (n, 1, side, side).
+They take plain arrays, which numba passes fastest, and fill their results in place. `Dynamics` gives the arrays'
+shapes. `tests/test_reference_dynamics.py` says the same in plain NumPy, and is the place to start reading.
 """
 
 import numpy as np
@@ -9,11 +10,30 @@ from numba import njit
 from maze_gaze_env.support.compiling import kernel
 from maze_gaze_env.task import fovea
 from maze_gaze_env.task.field import EXIT_RADIUS
-from maze_gaze_env.task.noise import QUANTILES, fill_bits
+from maze_gaze_env.task.noise import ENTRIES_PER_WORD, QUANTILES, fill_bits
 
-MOVED, NOT_FINITE, ENDED = range(3)
+# What `saccade` returns.
+MOVED = 0
+NOT_FINITE = 1
+ENDED = 2
 
-_log_acuity, _see = njit(fovea.log_acuity, inline="always"), njit(fovea.see, inline="always")
+X = 0
+Y = 1
+
+_log_acuity = njit(fovea.log_acuity, inline="always")
+_see = njit(fovea.see, inline="always")
+
+
+@njit(inline="always")
+def _clip(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)
+
+
+@njit(inline="always")
+def _squared_distance(a: np.ndarray, b: np.ndarray) -> float:
+    dx = float(a[X]) - b[X]
+    dy = float(a[Y]) - b[Y]
+    return dx**2 + dy**2
 
 
 @kernel()
@@ -37,23 +57,35 @@ def saccade(
             return NOT_FINITE
     if not skip_ended and over.any():
         return ENDED
+
+    budget = scanpath.shape[1] - 1
+    low = center - radius
+    high = center + radius
     word = np.empty(1, np.uint64)
     for i in range(len(steps)):
         if over[i]:
             continue
-        t = steps[i] = steps[i] + 1
-        old, new = scanpath[i, t - 1], scanpath[i, t]
-        for k in range(2):
-            aim = (old[k] if relative else center) + radius * min(max(actions[i, k], -1), 1)
-            new[k] = min(max(aim, center - radius), center + radius)
-        if motor_noise:
-            fill_bits(keys[i], -1 - t, word)  # the fovea's noise takes the stream's other direction
-            sd = motor_noise * np.hypot(new[0] - old[0], new[1] - old[1])
-            for k in range(2):
-                landing = new[k] + sd * QUANTILES[word.view(np.uint16)[k]]
-                new[k] = min(max(landing, center - radius), center + radius)
-        squared_miss[i] = (float(new[0]) - exits[i, 0]) ** 2 + (float(new[1]) - exits[i, 1]) ** 2
-        over[i] = t == scanpath.shape[1] - 1
+        steps[i] += 1
+        step = steps[i]
+        old_gaze = scanpath[i, step - 1]
+        new_gaze = scanpath[i, step]
+
+        for axis in range(2):
+            origin = old_gaze[axis] if relative else center
+            aim = origin + radius * _clip(actions[i, axis], -1, 1)
+            new_gaze[axis] = _clip(aim, low, high)
+
+        if motor_noise > 0:
+            fill_bits(keys[i], -1 - step, word)  # the fovea's noise takes the stream's other direction
+            entries = word.view(np.uint16)
+            amplitude = np.hypot(new_gaze[X] - old_gaze[X], new_gaze[Y] - old_gaze[Y])
+            sd = motor_noise * amplitude
+            for axis in range(2):
+                landing = new_gaze[axis] + sd * QUANTILES[entries[axis]]
+                new_gaze[axis] = _clip(landing, low, high)
+
+        squared_miss[i] = _squared_distance(new_gaze, exits[i])
+        over[i] = step == budget
     return MOVED
 
 
@@ -65,30 +97,35 @@ def locate(
     steps: np.ndarray,
     center: float,
     radius: float,
-    observed: np.ndarray,
+    observed_gaze: np.ndarray,
+    observed_entrance: np.ndarray,
     time: np.ndarray,
-    hidden: np.ndarray,
+    gaze: np.ndarray,
+    ball: np.ndarray,
     on_exit: np.ndarray,
 ) -> None:
-    """Fill `observed` with gaze and entrance in action units, and `hidden` with gaze, ball and exit."""
-    for i, t in enumerate(steps):
-        for k in range(2):
-            observed[0, i, k] = (scanpath[i, t, k] - center) / radius
-            observed[1, i, k] = (track[i, 0, k] - center) / radius
-            hidden[0, i, k], hidden[1, i, k], hidden[2, i, k] = scanpath[i, t, k], track[i, t, k], exits[i, k]
-        time[i, 0] = t / (scanpath.shape[1] - 1)
-        dx, dy = float(scanpath[i, t, 0]) - exits[i, 0], float(scanpath[i, t, 1]) - exits[i, 1]
-        on_exit[i] = dx**2 + dy**2 <= EXIT_RADIUS**2
+    """Fill the last six arguments. Observed positions are in action units, and the others in pixels."""
+    budget = scanpath.shape[1] - 1
+    for i, step in enumerate(steps):
+        for axis in range(2):
+            gaze[i, axis] = scanpath[i, step, axis]
+            ball[i, axis] = track[i, step, axis]
+            entrance = track[i, 0, axis]
+            observed_gaze[i, axis] = (gaze[i, axis] - center) / radius
+            observed_entrance[i, axis] = (entrance - center) / radius
+        time[i, 0] = step / budget
+        on_exit[i] = _squared_distance(gaze[i], exits[i]) <= EXIT_RADIUS**2
 
 
 @kernel(fastmath={"nnan", "nsz", "afn", "ninf"})
-def log_mask(gaze: np.ndarray, pixels: np.ndarray, tau: float, out: np.ndarray) -> None:
-    """`pixels` is (2, side²): every pixel's y, and its x. One long loop vectorises better than two short ones."""
-    ys, xs = pixels[0], pixels[1]
+def log_mask(gaze: np.ndarray, xs: np.ndarray, ys: np.ndarray, tau: float, out: np.ndarray) -> None:
+    """Fill `out` with log acuity. `xs` and `ys` are (side²,): one long loop vectorises better than two short ones."""
     for i in range(len(gaze)):
-        flat, x, y = out[i].ravel(), gaze[i, 0], gaze[i, 1]
-        for p in range(len(flat)):
-            flat[p] = _log_acuity(xs[p] - x, ys[p] - y, np.float32(tau))
+        gaze_x = gaze[i, X]
+        gaze_y = gaze[i, Y]
+        mask = out[i].ravel()
+        for pixel in range(len(mask)):
+            mask[pixel] = _log_acuity(xs[pixel] - gaze_x, ys[pixel] - gaze_y, np.float32(tau))
 
 
 @kernel()
@@ -103,14 +140,24 @@ def see(
 ) -> None:
     """Turn `masks` into the seen images, in place."""
     pixels = images[0].size
-    words, epsilon = np.empty((pixels + 3) // 4, np.uint64), np.empty(pixels, np.float32)
-    entries, scale = words.view(np.uint16), np.float32(sd)
-    coarse, fine = np.float32(quantum), np.float32(1 / quantum)
+    words_per_image = (pixels + ENTRIES_PER_WORD - 1) // ENTRIES_PER_WORD
+    words = np.empty(words_per_image, np.uint64)
+    entries = words.view(np.uint16)
+    normals = np.empty(pixels, np.float32)
+
+    # In single precision, or the loop below would be in double.
+    noise_sd = np.float32(sd)
+    one_quantum = np.float32(quantum)
+    quanta_per_unit = np.float32(1 / quantum)
+
     for i in range(len(images)):
-        fill_bits(keys[i], steps[i] * len(words), words)
-        for p in range(pixels):
-            epsilon[p] = QUANTILES[entries[p]]
-        image, out = images[i].ravel(), masks[i].ravel()
-        for p in range(pixels):
-            seen = _see(np.float32(image[p]), out[p], scale * epsilon[p], clear_center)
-            out[p] = np.rint(seen * fine) * coarse
+        fill_bits(keys[i], steps[i] * words_per_image, words)
+        for pixel in range(pixels):  # on its own, since a look-up would keep the next loop from vectorising
+            normals[pixel] = QUANTILES[entries[pixel]]
+
+        image = images[i].ravel()
+        mask = masks[i].ravel()
+        for pixel in range(pixels):
+            epsilon = noise_sd * normals[pixel]
+            seen = _see(np.float32(image[pixel]), mask[pixel], epsilon, clear_center)
+            mask[pixel] = np.rint(seen * quanta_per_unit) * one_quantum

@@ -10,25 +10,40 @@ from statistics import NormalDist
 import numpy as np
 from numba import njit
 
-_LOWER_HALF = np.array([NormalDist().inv_cdf((i + 0.5) / 2**16) for i in range(2**15)], np.float32)
+ENTRIES_PER_WORD = 4  # a 64-bit word of the random stream picks four entries of the table
+
+_ENTRIES = 2**16
+_LOWER_HALF = np.array([NormalDist().inv_cdf((i + 0.5) / _ENTRIES) for i in range(_ENTRIES // 2)], np.float32)
 QUANTILES = np.concatenate([_LOWER_HALF, -_LOWER_HALF[::-1]])
+
+_QUANTA_PER_SD = 12  # at least
+_LEAST_QUANTUM = 2**-60  # so that a fovea with no noise has one too
+
+# SplitMix64's constants.
+_INCREMENT = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_MULTIPLIER = np.uint64(0xBF58476D1CE4E5B9)
+_SECOND_MULTIPLIER = np.uint64(0x94D049BB133111EB)
 
 
 def quantum(sd: float) -> float:
     """The power of two that seen images are rounded to under noise of standard deviation `sd`."""
-    return 2.0 ** math.floor(math.log2(max(sd / 12, 2**-60)))
+    coarsest = max(sd / _QUANTA_PER_SD, _LEAST_QUANTUM)
+    return 2.0 ** math.floor(math.log2(coarsest))
 
 
 def bound(sd: float) -> float:
     """How far noise and rounding can move a pixel: about 4.4 `sd`."""
-    return float(QUANTILES[-1]) * sd + quantum(sd) if sd else 0.0
+    if sd == 0:
+        return 0.0
+    greatest_noise = float(QUANTILES[-1]) * sd
+    return greatest_noise + quantum(sd)
 
 
 @njit(inline="always")
 def fill_bits(key: np.uint64, first: int, words: np.ndarray) -> None:
     """Fill `words` from position `first` of the SplitMix64 stream `key`. Any position costs the same."""
     for i in range(len(words)):
-        z = key + np.uint64(first + i + 1) * np.uint64(0x9E3779B97F4A7C15)
-        z = (z ^ z >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-        z = (z ^ z >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-        words[i] = z ^ z >> np.uint64(31)
+        z = key + np.uint64(first + i + 1) * _INCREMENT
+        z = (z ^ (z >> np.uint64(30))) * _FIRST_MULTIPLIER
+        z = (z ^ (z >> np.uint64(27))) * _SECOND_MULTIPLIER
+        words[i] = z ^ (z >> np.uint64(31))

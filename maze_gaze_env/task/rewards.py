@@ -1,14 +1,12 @@
 """The paper's objectives, and the ways to pay a reward."""
 
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from maze_gaze_env.task.field import CELLS_PER_STEP, EXIT_RADIUS
-
-if TYPE_CHECKING:
-    from maze_gaze_env.task.dynamics import Dynamics
+from maze_gaze_env.mazes import MazeSet
+from maze_gaze_env.task.field import CELLS_PER_STEP, EXIT_RADIUS, PIXELS_PER_CELL, Field
 
 PATH_RADIUS = 1.5  # a gaze this many pixels from a cell of the path is on the path. The next corridor is 2 away
 EXIT_SHARE = 0.1  # of the return under `progress`, which is paid for staying on the exit
@@ -24,16 +22,40 @@ class Objective(NamedTuple):
 OBJECTIVES = {"exit": Objective(1, 0), "sim": Objective(0, 1), "hybrid": Objective(1, 10)}
 
 
+class Terms(NamedTuple):
+    """The settings that a reward depends on."""
+
+    field: Field
+    objective: Objective
+    saccades: int
+    ball_speed: float
+
+
+class Episodes(Protocol):
+    """What a reward may read of n episodes, just after a saccade."""
+
+    mazes: MazeSet
+    steps: np.ndarray  # (n,) saccades made so far
+    over: np.ndarray  # (n,) whether that was the last
+    squared_miss: np.ndarray  # (n,) from the gaze to the exit, in pixels²
+
+    @property
+    def gaze(self) -> np.ndarray: ...
+
+    @property
+    def ball(self) -> np.ndarray: ...
+
+
 class Reward:
     """One way to pay n episodes."""
 
-    def __init__(self, n: int) -> None:
-        pass
+    def __init__(self, n: int, terms: Terms) -> None:
+        self.terms = terms
 
     def reset(self, rows: np.ndarray | slice) -> None:
         """These episodes begin."""
 
-    def pay(self, dynamics: "Dynamics", actions: np.ndarray) -> np.ndarray:
+    def pay(self, episodes: Episodes, actions: np.ndarray) -> np.ndarray:
         """(n,) rewards, just after the saccade that `actions` made."""
         raise NotImplementedError
 
@@ -41,36 +63,38 @@ class Reward:
 class Dense(Reward):
     """The paper's loss, negated, with errors in widths of the field. Three such rewards locate the exit."""
 
-    def pay(self, dynamics: "Dynamics", actions: np.ndarray) -> np.ndarray:
-        weights = OBJECTIVES[dynamics.settings.objective]
-        scale = -((2 * dynamics.field.radius) ** -2)
-        reward = weights.gaze * scale * dynamics.squared_miss
+    def pay(self, episodes: Episodes, actions: np.ndarray) -> np.ndarray:
+        weights = self.terms.objective
+        field_width = 2 * self.terms.field.radius
+        scale = -(field_width**-2)
+        reward = weights.gaze * scale * episodes.squared_miss
         if weights.ball:
-            guess = dynamics.field.to_pixels(actions[:, 2:].clip(-1, 1))
-            reward += weights.ball * scale * np.square(guess - dynamics.ball).sum(1)
+            guess = self.terms.field.to_pixels(actions[:, 2:].clip(-1, 1))
+            reward += weights.ball * scale * np.square(guess - episodes.ball).sum(1)
         return reward
 
 
 class Delayed(Dense):
     """The same return, paid on the last step, when it can no longer guide the gaze."""
 
-    def __init__(self, n: int) -> None:
+    def __init__(self, n: int, terms: Terms) -> None:
+        super().__init__(n, terms)
         self.owed = np.zeros(n)
 
     def reset(self, rows: np.ndarray | slice) -> None:
         self.owed[rows] = 0
 
-    def pay(self, dynamics: "Dynamics", actions: np.ndarray) -> np.ndarray:
-        self.owed += super().pay(dynamics, actions)
-        return np.where(dynamics.over, self.owed, 0.0)
+    def pay(self, episodes: Episodes, actions: np.ndarray) -> np.ndarray:
+        self.owed += super().pay(episodes, actions)
+        return np.where(episodes.over, self.owed, 0.0)
 
 
 class Sparse(Reward):
     """1 if the last gaze is on the exit."""
 
-    def pay(self, dynamics: "Dynamics", actions: np.ndarray) -> np.ndarray:
-        on_exit = dynamics.squared_miss <= EXIT_RADIUS**2
-        return (dynamics.over & on_exit).astype(float)
+    def pay(self, episodes: Episodes, actions: np.ndarray) -> np.ndarray:
+        on_exit = episodes.squared_miss <= EXIT_RADIUS**2
+        return np.where(episodes.over & on_exit, 1.0, 0.0)
 
 
 class Progress(Reward):
@@ -79,7 +103,8 @@ class Progress(Reward):
     Only a gaze a few cells beyond the furthest cell earned gains anything, so nothing is won by a lucky jump.
     """
 
-    def __init__(self, n: int) -> None:
+    def __init__(self, n: int, terms: Terms) -> None:
+        super().__init__(n, terms)
         self.furthest = np.zeros(n, int)
         self.exit_wage = np.zeros(n)  # for a step on the exit, once that has been earned
 
@@ -87,23 +112,25 @@ class Progress(Reward):
         self.furthest[rows] = 0
         self.exit_wage[rows] = 0
 
-    def pay(self, dynamics: "Dynamics", actions: np.ndarray) -> np.ndarray:
-        gained = self._cells_gained(dynamics)
+    def pay(self, episodes: Episodes, actions: np.ndarray) -> np.ndarray:
+        gained = self._cells_gained(episodes)
         self.furthest += gained
-        last_cell = dynamics.mazes.lengths - 1
+        last_cell = episodes.mazes.lengths - 1
 
         arrived = (gained > 0) & (self.furthest == last_cell)
-        steps_to_pay = dynamics.settings.saccades - dynamics.steps + 1
+        steps_to_pay = self.terms.saccades - episodes.steps + 1
         self.exit_wage[arrived] = EXIT_SHARE / steps_to_pay[arrived]
 
-        on_exit = dynamics.squared_miss <= EXIT_RADIUS**2
-        return (1 - EXIT_SHARE) * gained / last_cell + np.where(on_exit, self.exit_wage, 0.0)
+        on_exit = episodes.squared_miss <= EXIT_RADIUS**2
+        for_path = (1 - EXIT_SHARE) * gained / last_cell
+        for_exit = np.where(on_exit, self.exit_wage, 0.0)
+        return for_path + for_exit
 
-    def _cells_gained(self, dynamics: "Dynamics") -> np.ndarray:
-        distances = np.linalg.norm(dynamics.mazes.paths - dynamics.gaze[:, None], axis=2)
+    def _cells_gained(self, episodes: Episodes) -> np.ndarray:
+        distances = np.linalg.norm(episodes.mazes.paths - episodes.gaze[:, None], axis=2)
         on_path = distances.min(1) <= PATH_RADIUS
         ahead = distances.argmin(1) - self.furthest
-        ball_stride = math.ceil(dynamics.settings.ball_speed / 2)
+        ball_stride = math.ceil(self.terms.ball_speed / PIXELS_PER_CELL)
         reach = max(ball_stride, CELLS_PER_STEP) + 1
         return np.where(on_path & (ahead > 0) & (ahead <= reach), ahead, 0)
 

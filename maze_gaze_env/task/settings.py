@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Annotated, Any, ClassVar
 
 from maze_gaze_env.mazes import Maze, MazeGenerator, MazeSet
+from maze_gaze_env.mazes.generator import Layers, Probability
+from maze_gaze_env.mazes.maze import PAPER_SIZE
 from maze_gaze_env.mazes.walks import TURN_PROBABILITY
 from maze_gaze_env.support.errors import UserError
-from maze_gaze_env.support.validation import check_choice, check_integer, check_number
+from maze_gaze_env.support.validation import Validated, between, check_choice
 from maze_gaze_env.task.field import BALL_SPEED, Field
 from maze_gaze_env.task.fovea import FOVEAS, Fovea, FoveaLike, as_fovea
 from maze_gaze_env.task.rewards import OBJECTIVES, REWARDS
@@ -18,32 +20,31 @@ class UnknownSetting(UserError, TypeError):
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Validated):
     """The keyword arguments of `MazeGaze-v0`. docs/environment.md explains each."""
 
+    STRICT: ClassVar[bool] = False
+
     fovea: Fovea = FOVEAS["paper"]
-    max_saccades: int | None = None
+    max_saccades: Annotated[int, between(1, 10_000)] | None = None
     objective: str = "exit"
     reward: str = "delayed"
-    ball_speed: float = BALL_SPEED
-    motor_noise: float = 0.0
+    ball_speed: Annotated[float, between(0, 100_000)] = BALL_SPEED
+    motor_noise: Annotated[float, between(0, 10)] = 0.0
     relative_actions: bool = False
-    size: int = 20
-    layers: int | None = None
-    turn_probability: float = TURN_PROBABILITY
+    size: int = PAPER_SIZE  # the generator has limits that given mazes do not
+    layers: Layers | None = None
+    turn_probability: Probability = TURN_PROBABILITY
     mazes: MazeSet | None = None
 
     def __post_init__(self) -> None:
-        if self.max_saccades is not None:
-            check_integer("max_saccades", self.max_saccades, 1, 10_000)
+        super().__post_init__()
         check_choice("objective", self.objective, OBJECTIVES)
         check_choice("reward", self.reward, REWARDS)
-        check_number("ball_speed", self.ball_speed, 0, 100_000)
-        check_number("motor_noise", self.motor_noise, 0, 10)
-        if self.relative_actions not in (True, False):
-            raise UserError(f"relative_actions must be True or False, not {self.relative_actions!r}")
         if self.mazes is None:
             return
+        if len(self.mazes) == 0:
+            raise UserError("mazes is empty: give one or more, or leave it out to generate them")
         if self.mazes.size != self.size:
             raise UserError(f"size is {self.size}, but the mazes given have {self.mazes.size} cells a side")
         if self.layers is not None or self.turn_probability != TURN_PROBABILITY:
@@ -51,6 +52,7 @@ class Settings:
 
     @classmethod
     def parse(cls, fovea: FoveaLike = "paper", mazes: Sequence[Maze] | None = None, **rest: Any) -> "Settings":
+        """From keywords as a user writes them. Given mazes set the size."""
         known = [field.name for field in fields(cls)]
         for name in rest:
             if name not in known:
@@ -72,9 +74,12 @@ class Settings:
     @property
     def source(self) -> MazeSet | MazeGenerator:
         """Where episodes get their mazes."""
-        return self.mazes or MazeGenerator(self.size, self.layers, self.turn_probability)
+        if self.mazes is None:
+            return MazeGenerator(self.size, self.layers, self.turn_probability)
+        return self.mazes
 
     @property
     def action_size(self) -> int:
         """The gaze, and a guess at the ball if the objective scores one."""
-        return 4 if OBJECTIVES[self.objective].ball else 2
+        scores_the_ball = OBJECTIVES[self.objective].ball > 0
+        return 4 if scores_the_ball else 2
