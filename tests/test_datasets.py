@@ -1,19 +1,22 @@
 """Adding the li2022 data set, from a small simulated copy of the authors' repository."""
 
 import functools
+import hashlib
 import http.server
 import io
 import json
 import shutil
 import tarfile
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from maze_gaze_env import generate_mazes
+from maze_gaze_env import generate_mazes, read_scanpaths
 from maze_gaze_env.datasets import is_test_maze, li2022
+from maze_gaze_env.datasets.progress import Progress
 
 MAZE = generate_mazes(1, seed=2)[0]
 
@@ -51,6 +54,10 @@ def repository(tmp_path):
 @pytest.fixture
 def server(tmp_path):
     class Handler(http.server.SimpleHTTPRequestHandler):
+        def send_header(self, keyword, value):
+            if not (keyword == "Content-Length" and self.path.endswith("?unsized")):
+                super().send_header(keyword, value)
+
         def copyfile(self, source, output):
             content = source.read()
             output.write(content[: len(content) // 2] if self.path.endswith("?cut") else content)
@@ -59,6 +66,20 @@ def server(tmp_path):
         threading.Thread(target=httpd.serve_forever, args=(0.01,)).start()
         yield f"http://127.0.0.1:{httpd.server_port}"
         httpd.shutdown()
+
+
+@pytest.fixture
+def publish(repository, monkeypatch):
+    """Declare the simulated repository's content to be the published data set, at a URL."""
+    weights = next((repository / "saved_models").iterdir()).read_bytes()
+    digests = dict.fromkeys(li2022.NETWORK_SHA256, hashlib.sha256(weights).hexdigest())
+    monkeypatch.setattr(li2022, "NETWORK_SHA256", digests)
+    monkeypatch.setattr(li2022, "li2022_numbers", lambda: {MAZE.digest: 0})
+
+    def at(url, sha256=None):
+        monkeypatch.setattr(li2022, "SOURCE", replace(li2022.SOURCE, url=url, sha256=sha256))
+
+    return at
 
 
 def archive(repository, kind="gztar"):
@@ -84,15 +105,91 @@ def test_from_a_folder_or_an_archive(cli, repository, kind):
     check_added()
 
 
-def test_an_interrupted_download_leaves_nothing(cli, repository, server, monkeypatch):
+def test_an_interrupted_download_leaves_nothing(cli, repository, server, publish):
     url = f"{server}/{archive(repository).name}"
     for broken, message in [(f"{url}?cut", "truncated"), (f"{url}.gone", "could not download")]:
-        monkeypatch.setattr(li2022, "URL", broken)
+        publish(broken)
         cli("data", "add", "li2022", fails=message)
         assert not list(li2022.home().parent.iterdir())
-    monkeypatch.setattr(li2022, "URL", url)
+    publish(url)
     cli("data", "add", "li2022")
     check_added()
+
+
+def test_a_download_must_have_the_declared_checksum(cli, repository, server, publish):
+    path = archive(repository)
+    publish(f"{server}/{path.name}", sha256="0" * 64)
+    cli("data", "add", "li2022", fails="does not match")
+    assert not li2022.is_added()
+    publish(f"{server}/{path.name}", sha256=hashlib.sha256(path.read_bytes()).hexdigest())
+    assert "differs" not in cli("data", "add", "li2022")
+    check_added()
+
+
+@pytest.mark.parametrize("part", ["memcnn-sim", "the mazes"])
+def test_a_download_must_hold_what_was_published_but_an_own_copy_need_not(cli, repository, server, publish, part):
+    if part == "the mazes":
+        walls = [[[x, y], [x + 1, y]] for x in range(20) for y in range(1, 20)]
+        straight_across = [20, 20, [[x, 5] for x in range(20)], walls]
+        (repository / "maze_stimuli_full_200trial_2repeat/00002").write_text(json.dumps(straight_across))
+    else:
+        (repository / f"saved_models/{part}0.2-it1850000.pt").write_text("other weights")
+    publish(f"{server}/{archive(repository).name}")
+    cli("data", "add", "li2022", fails=f"published, in {part}:")
+    assert not li2022.is_added()
+    assert f"published, in {part}." in cli("data", "add", "li2022", "--from", repository)
+
+
+def test_the_reference_copy_has_the_declared_mazes_and_networks(real_data):
+    assert li2022.unpublished_parts() == []
+
+
+@pytest.mark.parametrize("states_its_size", [True, False])
+def test_progress_is_counted_in_bytes(repository, server, states_its_size):
+    reports = []
+
+    class Recorded(Progress):
+        def downloaded(self, count, total):
+            reports.append((count, total))
+
+    path = archive(repository, "tar")
+    size = path.stat().st_size
+    query = "" if states_its_size else "?unsized"
+    li2022.add(f"{server}/{path.name}{query}", progress=Recorded())
+    counts = [count for count, _ in reports]
+    assert counts == sorted(counts)
+    assert counts[0] < size == counts[-1]
+    assert {total for _, total in reports} == {size if states_its_size else None}
+
+
+def test_the_declared_geometry_travels_with_the_scanpaths(repository, monkeypatch):
+    assert li2022.add(repository).maze_px_per_degree == 39 / 14
+    monkeypatch.setattr(li2022, "PIXELS_PER_DEGREE", 2.0)
+    li2022.add(repository, overwrite=True)
+    assert read_scanpaths(li2022.file("fixations.csv")).maze_px_per_degree == 2.0
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("human_eye_data/S1/1.json", "{"),
+        ("human_eye_data/S1/1.json", '{"eye_x": [0], "eye_y": [0, 1], "flag_saccade": [0]}'),
+        ("human_eye_data/S1/1.json", '{"eye_x": 0, "eye_y": 0, "flag_saccade": 0}'),
+        ("maze_stimuli_full_200trial_2repeat/00001", "[20, 20, [], [[[0, 0], [99, 99]]]]"),
+    ],
+)
+def test_a_damaged_member_is_named(cli, repository, name, content):
+    (repository / name).write_text(content)
+    cli("data", "add", "li2022", "--from", repository, fails=f"{name} is malformed")
+
+
+@pytest.mark.parametrize("kind", ["zip", "gztar", "xztar"])
+def test_an_archive_with_a_hole_in_it(cli, repository, kind):
+    path = archive(repository, kind)
+    content = path.read_bytes()
+    third = len(content) // 3
+    path.write_bytes(content[:third] + bytes(third) + content[2 * third :])
+    cli("data", "add", "li2022", "--from", path, fails="damaged")
 
 
 @pytest.mark.parametrize("cut", [5, 300])

@@ -1,15 +1,17 @@
 """People's scanpaths on mazes, cleaned and split as the benchmark and every fit need them."""
 
 import hashlib
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from maze_gaze_env.datasets import li2022
+from maze_gaze_env.datasets.held_out import is_test_maze
 from maze_gaze_env.mazes import Maze, MazeSet
 from maze_gaze_env.scanpaths import Scanpaths, Trial, read_scanpaths
 from maze_gaze_env.scanpaths.cleaning import clean_trial, kept
@@ -30,13 +32,16 @@ class MazeTrial:
 
     @property
     def ended_on_exit(self) -> bool:
-        return bool(np.linalg.norm(self.recorded.xy[-1] - self.maze.exit) <= EXIT_RADIUS)
+        miss = np.linalg.norm(self.recorded.xy[-1] - self.maze.exit)
+        return bool(miss <= EXIT_RADIUS)
 
 
 @dataclass(frozen=True)
 class Humans:
+    """People's trials on mazes of one size."""
+
     showings: list[MazeTrial]
-    about: dict[str, Any]
+    about: dict[str, Any]  # for reports: the source, device, detector and credit
     maze_px_per_degree: float | None  # as the mazes were shown. None if that is unknown
 
     @cached_property
@@ -50,11 +55,9 @@ class Humans:
     @cached_property
     def places(self) -> tuple[np.ndarray, np.ndarray]:
         """Each showing's place in `subjects`, and in `mazes`."""
-        subjects, mazes = ({item: i for i, item in enumerate(items)} for items in (self.subjects, self.mazes))
-        return (
-            np.array([subjects[showing.trial.subject] for showing in self.showings], int),
-            np.array([mazes[showing.maze] for showing in self.showings], int),
-        )
+        subject_places = _places([showing.trial.subject for showing in self.showings], self.subjects)
+        maze_places = _places([showing.maze for showing in self.showings], self.mazes)
+        return subject_places, maze_places
 
     @cached_property
     def digest(self) -> str:
@@ -63,7 +66,8 @@ class Humans:
         for showing in self.showings:
             trial = showing.recorded.take(kept(showing.recorded.xy, showing.maze.exit))
             content.update(f"{trial.subject}\n{showing.maze.digest}\n{showing.ended_on_exit}".encode())
-            content.update(np.column_stack([trial.xy, np.nan_to_num(trial.duration_s)]).astype("<f8").tobytes())
+            fixations = np.column_stack([trial.xy, np.nan_to_num(trial.duration_s)])
+            content.update(fixations.astype("<f8").tobytes())
         return content.hexdigest()[:16]
 
     def where(self, keep: Callable[[MazeTrial], object]) -> "Humans":
@@ -76,7 +80,8 @@ class Humans:
 
     def for_fitting(self) -> "Humans":
         """The trials outside the test mazes that have a saccade to learn from."""
-        humans = self.where(lambda showing: not is_test_maze(showing.maze) and len(showing.trial.xy) > 1)
+        humans = self.where(lambda showing: not is_test_maze(showing.maze))
+        humans = humans.where(lambda showing: len(showing.trial.xy) > 1)
         if not humans.showings:
             raise UserError("there is nothing to fit: no trial outside the test mazes has two fixations")
         return humans
@@ -90,9 +95,15 @@ def load_humans(source: Scanpaths | Humans | PathLike) -> Humans:
     if isinstance(source, Humans):
         return source
     if isinstance(source, Scanpaths):
-        name, scanpaths = "scanpaths in memory", source
-    else:
-        name, scanpaths = Path(source).name, li2022.load() if source == "li2022" else read_scanpaths(source)
+        return _humans_of(source, "scanpaths in memory")
+    if not isinstance(source, str | os.PathLike):
+        raise UserError(f'humans must be "li2022", a scanpath file, a folder of them, or Scanpaths, not {source!r}')
+    if source == "li2022":
+        return _humans_of(li2022.load(), "li2022")
+    return _humans_of(read_scanpaths(source), Path(source).name)
+
+
+def _humans_of(scanpaths: Scanpaths, name: str) -> Humans:
     if scanpaths.units != "maze_px" or scanpaths.origin != "top_left":
         raise UserError(
             f"{name} has units {scanpaths.units!r}, not maze pixels from the top left. Keep its .json file "
@@ -102,19 +113,18 @@ def load_humans(source: Scanpaths | Humans | PathLike) -> Humans:
     if not showings:
         raise UserError(f"{name} has no fixations")
     MazeSet.of(list({showing.maze for showing in showings}))  # refuses mixed sizes
-    about = {"source": name, "device": scanpaths.device, "detector": scanpaths.detector}
-    return Humans(showings, about | {"credit": scanpaths.notes.get("credit")}, scanpaths.maze_px_per_degree)
+    about = {
+        "source": name,
+        "device": scanpaths.device,
+        "detector": scanpaths.detector,
+        "credit": scanpaths.notes.get("credit"),
+    }
+    return Humans(showings, about, scanpaths.maze_px_per_degree)
 
 
-def is_test_maze(maze: Maze) -> bool:
-    """Every fourth of Li et al.'s mazes, and a quarter of all others. Nothing is fitted on these."""
-    return _real_numbers().get(maze.digest, int(maze.digest, 16)) % 4 == 3
-
-
-@cache
-def _real_numbers() -> dict[str, int]:
-    digests = Path(__file__).with_name("li2022_digests.txt").read_text().split()
-    return {digest: number for number, digest in enumerate(digests)}
+def _places(items: Sequence[Hashable], among: Sequence[Hashable]) -> np.ndarray:
+    place_of = {item: place for place, item in enumerate(among)}
+    return np.array([place_of[item] for item in items], int)
 
 
 def _cleaned(trial: Trial, scanpaths: Scanpaths, name: str) -> MazeTrial:

@@ -19,11 +19,16 @@ _MARGIN = 0.1  # of the maze's width
 def scanpath_figure(mazes: Sequence[Maze], scanpaths: Mapping[str, Sequence[np.ndarray | None]]) -> Figure:
     """The paper's Figure 2: a column for each name, and a row for each maze. One name alone gets a row."""
     if len(scanpaths) == 1:
-        rows, columns = 1, len(mazes)
+        rows = 1
+        columns = len(mazes)
     else:
-        rows, columns = len(mazes), len(scanpaths)
-    figure = Figure((_PANEL_INCHES * columns, _PANEL_INCHES * rows + _TITLE_INCHES), layout="constrained")
-    panels_by_name = figure.subplots(rows, columns, squeeze=False).T.reshape(len(scanpaths), len(mazes))
+        rows = len(mazes)
+        columns = len(scanpaths)
+    width = _PANEL_INCHES * columns
+    height = _PANEL_INCHES * rows + _TITLE_INCHES
+    figure = Figure((width, height), layout="constrained")
+    grid = figure.subplots(rows, columns, squeeze=False)
+    panels_by_name = grid.T.reshape(len(scanpaths), len(mazes))
     for panels, (name, own) in zip(panels_by_name, scanpaths.items(), strict=True):
         panels[0].set_title(name, fontsize=9, parse_math=False)
         for axes, maze, xy in zip(panels, mazes, own, strict=True):

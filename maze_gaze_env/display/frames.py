@@ -8,33 +8,53 @@ import pygame
 from maze_gaze_env.display.panels import Panel, write
 from maze_gaze_env.support import palette
 from maze_gaze_env.task.dynamics import Dynamics
+from maze_gaze_env.task.field import Field
 
-_SIDE, _HEADER = 432, 32  # multiples of 16, which video codecs want
+# In screen pixels. The first two are multiples of 16, which video codecs want.
+_PANEL_SIDE = 432
+_HEADER = 32
+_TITLE_HEIGHT = 28
+
+_GAZE_RING = 1.3  # its radius, in a panel's units
 
 
-def render(world: Dynamics, rows: Iterable[int], maps: Mapping[str, np.ndarray] | None = None) -> list[np.ndarray]:
+def render(dynamics: Dynamics, rows: Iterable[int], maps: Mapping[str, np.ndarray] | None = None) -> list[np.ndarray]:
     """RGB frames of the episodes in `rows`. Each of `maps`, (n, 57, 57), gets a panel of its own."""
-    world.require_started()
-    observation, info = world.report()
-    maps, frames = maps or {}, []
-    for i in rows:
-        step, budget = world.steps[i], world.settings.saccades
-        titles = [f"saccade {step} of {budget}", "through the fovea", *maps]
-        surface = pygame.Surface((_SIDE * len(titles), _SIDE + _HEADER))
+    dynamics.require_started()
+    if maps is None:
+        maps = {}
+    observations, infos = dynamics.report()
+
+    frames = []
+    for row in rows:
+        step = dynamics.steps[row]
+        titles = [f"saccade {step} of {dynamics.settings.saccades}", "through the fovea", *maps]
+        surface = pygame.Surface((_PANEL_SIDE * len(titles), _HEADER + _PANEL_SIDE))
         surface.fill(palette.BACKGROUND)
-        whole, seen, *others = (
-            Panel(surface, pygame.Rect(_SIDE * k, _HEADER, _SIDE, _SIDE), world.field) for k in range(len(titles))
-        )
-        whole.maze(world.mazes[i])
-        whole.ball(info["ball"][i])
-        whole.scanpath(world.scanpath[i, : step + 1], palette.GAZE)
-        seen.seen(observation["image"][i, 0], world.settings.fovea)
-        for panel, values in zip(others, maps.values(), strict=True):
-            panel.heat(values[i])
-        for panel in (seen, *others):
-            panel.ring(info["gaze"][i], palette.GAZE, radius=1.3)
-        for k, title in enumerate(titles):
-            write(surface, title, (_SIDE * (k + 0.5), _HEADER), 28)
-        pixels = np.frombuffer(pygame.image.tobytes(surface, "RGB"), np.uint8)
-        frames.append(pixels.reshape(surface.height, surface.width, 3).copy())
+        maze_panel, fovea_panel, *map_panels = _row_of_panels(surface, len(titles), dynamics.field)
+
+        maze_panel.maze(dynamics.mazes[row])
+        maze_panel.ball(infos["ball"][row])
+        maze_panel.scanpath(dynamics.scanpath[row, : step + 1], palette.GAZE)
+
+        fovea_panel.seen(observations["image"][row, 0], dynamics.settings.fovea)
+        for panel, batch in zip(map_panels, maps.values(), strict=True):
+            panel.heat(batch[row])
+        for panel in (fovea_panel, *map_panels):
+            panel.ring(infos["gaze"][row], palette.GAZE, _GAZE_RING)
+
+        for panel, title in zip([maze_panel, fovea_panel, *map_panels], titles, strict=True):
+            write(surface, title, panel.rect.midtop, _TITLE_HEIGHT)
+        frames.append(_as_array(surface))
     return frames
+
+
+def _row_of_panels(surface: pygame.Surface, count: int, field: Field) -> list[Panel]:
+    squares = [pygame.Rect(_PANEL_SIDE * column, _HEADER, _PANEL_SIDE, _PANEL_SIDE) for column in range(count)]
+    return [Panel(surface, square, field) for square in squares]
+
+
+def _as_array(surface: pygame.Surface) -> np.ndarray:
+    """(height, width, RGB), which the caller may write to."""
+    pixels = np.frombuffer(pygame.image.tobytes(surface, "RGB"), np.uint8)
+    return pixels.reshape(surface.height, surface.width, 3).copy()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 import pygame
@@ -12,26 +13,49 @@ from maze_gaze_env.task.field import Field
 from maze_gaze_env.task.fovea import Fovea
 
 _SPAN = 1.2  # of the maze's width: room for gazes just past its edge
+_LEAST_TEXT_HEIGHT = 8  # screen pixels
+
+# Marks are measured in units, so that they look alike whatever the maze's size. A fixation's radius is one unit.
+_UNITS_ACROSS = 48
+_LINE_WIDTH = 1 / 3.5
+_NUMBER_HEIGHT = 1.9
+_BALL_RADIUS = 1.3  # wider than a fixation, so that it still shows under one
+_RING_RADIUS = 1.6
+_LEAST_SACCADE = 1.2  # after a shorter one, a fixation gets no mark of its own
+
+# A seen value this dim is lifted to this grey, of 255.
+_DIM_VALUE = 0.35
+_DIM_GREY = 150
+
+_HEAT_COLOURS = (palette.WALL, palette.PATH, palette.BALL)
+_HEAT_LEVELS = (0, 0.6, 1)
+_LEAST_PEAK = 1e-300  # so that a map of zeros can be drawn
 
 
 def write(
     surface: pygame.Surface, text: str, center: Sequence[float], height: float, colour: str = palette.TEXT
 ) -> None:
-    image = _lettering(text, max(8, round(height)), colour)
-    surface.blit(image, image.get_rect(center=(round(center[0]), round(center[1]))))
+    image = _lettering(text, max(_LEAST_TEXT_HEIGHT, round(height)), colour)
+    x, y = center
+    surface.blit(image, image.get_rect(center=(round(x), round(y))))
 
 
 @lru_cache(maxsize=256)
 def _lettering(text: str, height: int, colour: str) -> pygame.Surface:
     pygame.font.init()  # each time, since any other environment's close() may have quit pygame
-    return pygame.font.Font(None, height).render(text, True, colour)
+    return pygame.font.Font(None, height).render(text, antialias=True, color=colour)
 
 
 class Panel:
+    """The square `rect` of `surface`. Positions given to it are in maze pixels."""
+
     def __init__(self, surface: pygame.Surface, rect: pygame.Rect, field: Field) -> None:
-        self.surface, self.rect, self.field = surface, rect, field
-        self.scale = max(1, int(rect.width / (_SPAN * field.side)))  # whole, so that all corridors are as wide
-        self.unit = rect.width / 48  # for marks, whatever the maze's size
+        self.surface = surface
+        self.rect = rect
+        self.field = field
+        # Screen pixels in a maze pixel. Whole, so that all corridors are as wide.
+        self.scale = max(1, int(rect.width / (_SPAN * field.side)))
+        self.unit = rect.width / _UNITS_ACROSS
 
     def to_screen(self, pixels: np.ndarray) -> np.ndarray:
         return (pixels - self.field.center) * self.scale + self.rect.center
@@ -41,57 +65,74 @@ class Panel:
 
     def maze(self, maze: Maze) -> None:
         """The whole maze with its solution."""
-        shades = maze.image.copy()
-        x, y = np.vstack([maze.path, (maze.path[1:] + maze.path[:-1]) // 2]).T
-        shades[y, x] = 2
-        self._image(_rgb(palette.WALL, palette.OPEN, palette.PATH)[shades])
+        wall_and_open = _rgb(palette.WALL, palette.OPEN)
+        picture = wall_and_open[maze.image]
+        passages = (maze.path[1:] + maze.path[:-1]) // 2
+        x, y = np.vstack([maze.path, passages]).T
+        picture[y, x] = _rgb(palette.PATH)
+        self._image(picture)
         self.ring(maze.entrance, palette.ENTRANCE)
         self.ring(maze.exit, palette.EXIT)
 
     def seen(self, image: np.ndarray, fovea: Fovea) -> None:
         """What the fovea delivers. Black is one standard deviation below a wall, and dim values are lifted."""
-        grey = np.interp(image, [-fovea.noise, 0.35, 1], [0, 150, 255]).astype(np.uint8)
-        self._image(grey[..., None].repeat(3, 2))
+        grey = np.interp(image, [-fovea.noise, _DIM_VALUE, 1], [0, _DIM_GREY, 255]).astype(np.uint8)
+        self._image(grey[..., None].repeat(3, axis=2))
 
     def heat(self, values: np.ndarray) -> None:
         """The part of a map on the field's pixels that lies over the maze."""
         margin = -int(self.field.grid[0])
-        values = values[margin:-margin, margin:-margin]
-        level = np.sqrt(values / max(values.max(), 1e-300))
-        channels = _rgb(palette.WALL, palette.PATH, palette.BALL).T
-        self._image(np.stack([np.interp(level, [0, 0.6, 1], channel) for channel in channels], 2).astype(np.uint8))
+        over_maze = values[margin:-margin, margin:-margin]
+        peak = max(over_maze.max(), _LEAST_PEAK)
+        level = np.sqrt(over_maze / peak)  # lifts faint values
+        channels = [np.interp(level, _HEAT_LEVELS, channel) for channel in _rgb(*_HEAT_COLOURS).T]
+        self._image(np.stack(channels, axis=2).astype(np.uint8))
 
     def scanpath(self, xy: np.ndarray, colour: str) -> None:
-        """Numbered fixations. One that stays where the last was gets no mark of its own."""
-        points = self._within(xy)
-        marks = [0]
-        for i in range(1, len(points)):
-            if np.linalg.norm(points[i] - points[marks[-1]]) > 1.2 * self.unit:
-                marks.append(i)
-        for a, b in zip(points[:-1].tolist(), points[1:].tolist(), strict=True):
-            pygame.draw.aaline(self.surface, colour, a, b, max(1, round(self.unit / 3.5)))
-        for i in marks:
-            pygame.draw.aacircle(self.surface, colour, points[i].tolist(), self.unit)
-            write(self.surface, str(i), points[i].tolist(), 1.9 * self.unit, palette.BACKGROUND)
+        """Numbered fixations, joined by their saccades."""
+        points = self._on_panel(xy)
+        width = max(1, round(_LINE_WIDTH * self.unit))
+        for start, end in pairwise(points.tolist()):
+            pygame.draw.aaline(self.surface, colour, start, end, width)
+        for number in self._worth_marking(points):
+            point = points[number].tolist()
+            pygame.draw.aacircle(self.surface, colour, point, self.unit)
+            write(self.surface, str(number), point, _NUMBER_HEIGHT * self.unit, palette.BACKGROUND)
 
     def ball(self, xy: np.ndarray) -> None:
-        """Wider than a fixation, so that it still shows under one."""
-        pygame.draw.aacircle(self.surface, palette.BALL, self._within(xy).tolist(), 1.3 * self.unit)
+        pygame.draw.aacircle(self.surface, palette.BALL, self._on_panel(xy).tolist(), _BALL_RADIUS * self.unit)
 
-    def ring(self, xy: np.ndarray, colour: str, radius: float = 1.6) -> None:
-        width = max(2, round(self.unit / 3.5))
-        pygame.draw.aacircle(self.surface, colour, self._within(xy).tolist(), radius * self.unit, width)
+    def ring(self, xy: np.ndarray, colour: str, radius: float = _RING_RADIUS) -> None:
+        width = max(2, round(_LINE_WIDTH * self.unit))
+        pygame.draw.aacircle(self.surface, colour, self._on_panel(xy).tolist(), radius * self.unit, width)
 
-    def _within(self, xy: np.ndarray) -> np.ndarray:
-        low, high = np.add(self.rect.topleft, self.unit), np.subtract(self.rect.bottomright, self.unit)
+    def _worth_marking(self, points: np.ndarray) -> list[int]:
+        marked = [0]
+        for number in range(1, len(points)):
+            from_last_mark = np.linalg.norm(points[number] - points[marked[-1]])
+            if from_last_mark > _LEAST_SACCADE * self.unit:
+                marked.append(number)
+        return marked
+
+    def _on_panel(self, xy: np.ndarray) -> np.ndarray:
+        """In screen pixels. A position off the panel is drawn at its edge."""
+        low = np.add(self.rect.topleft, self.unit)
+        high = np.subtract(self.rect.bottomright, self.unit)
         return self.to_screen(xy).clip(low, high)
 
     def _image(self, rgb: np.ndarray) -> None:
-        image = pygame.transform.scale_by(pygame.surfarray.make_surface(rgb.swapaxes(0, 1)), self.scale)
+        image = pygame.transform.scale_by(as_surface(rgb), self.scale)
         self.surface.set_clip(self.rect)
         self.surface.blit(image, image.get_rect(center=self.rect.center))
         self.surface.set_clip(None)
 
 
+def as_surface(rgb: np.ndarray) -> pygame.Surface:
+    """From an array (height, width, RGB). pygame wants the width first."""
+    return pygame.surfarray.make_surface(rgb.swapaxes(0, 1))
+
+
 def _rgb(*colours: str) -> np.ndarray:
-    return np.array([tuple(pygame.Color(colour))[:3] for colour in colours], np.uint8)
+    """(colours, RGB)"""
+    parsed = [pygame.Color(colour) for colour in colours]
+    return np.array([(colour.r, colour.g, colour.b) for colour in parsed], np.uint8)

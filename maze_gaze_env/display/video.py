@@ -21,8 +21,9 @@ def check_video_name(path: PathLike) -> None:
 
 def write_video(frames: Iterable[np.ndarray], path: PathLike, fps: float) -> None:
     check_video_name(path)
+    write = _WRITERS[Path(path).suffix.lower()]
     with atomic(path) as draft:
-        _WRITERS[Path(path).suffix.lower()](iter(frames), draft, fps)
+        write(iter(frames), draft, fps)
 
 
 def _write_gif(frames: Iterator[np.ndarray], path: Path, fps: float) -> None:
@@ -34,7 +35,8 @@ def _write_gif(frames: Iterator[np.ndarray], path: Path, fps: float) -> None:
         return image.quantize(palette=colours, dither=Image.Dither.NONE)
 
     rest = (indexed(Image.fromarray(frame)) for frame in frames)
-    indexed(first).save(path, save_all=True, append_images=rest, duration=1000 / fps, loop=0, optimize=False)
+    frame_ms = 1000 / fps
+    indexed(first).save(path, save_all=True, append_images=rest, duration=frame_ms, loop=0, optimize=False)
 
 
 def _write_mp4(frames: Iterator[np.ndarray], path: Path, fps: float) -> None:
@@ -44,12 +46,14 @@ def _write_mp4(frames: Iterator[np.ndarray], path: Path, fps: float) -> None:
     source = f"-f rawvideo -pixel_format rgb24 -video_size {width}x{height} -framerate {fps} -i -"
     encoding = "-codec:v libx264 -pix_fmt yuv420p -crf 10 -preset veryfast"
     command = [imageio_ffmpeg.get_ffmpeg_exe(), "-loglevel", "error", *source.split(), *encoding.split(), path]
-    pipe = subprocess.PIPE
-    with suppress(BrokenPipeError), subprocess.Popen(command, stdin=pipe, stderr=subprocess.DEVNULL) as ffmpeg:
-        assert ffmpeg.stdin
+    with (
+        suppress(BrokenPipeError),
+        subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as ffmpeg,
+    ):
+        assert ffmpeg.stdin is not None
         for frame in chain([first], frames):
             ffmpeg.stdin.write(frame.tobytes())
-    if ffmpeg.wait():
+    if ffmpeg.wait() != 0:
         raise OSError(f"ffmpeg could not write {path.name}: is the disk full?")
 
 

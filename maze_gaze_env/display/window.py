@@ -5,7 +5,10 @@ import os
 import numpy as np
 import pygame
 
+from maze_gaze_env.display.panels import as_surface
 from maze_gaze_env.support import palette
+
+_UNSEEN_DRIVERS = ("offscreen", "dummy")
 
 _clock = pygame.time.Clock()
 
@@ -16,24 +19,30 @@ class NoDisplay(OSError):
 
 def open_window(size: tuple[int, int] = (720, 800)) -> pygame.Surface:
     """The window's surface, opening it if need be."""
-    if surface := pygame.display.get_init() and pygame.display.get_surface():
-        return surface
-    try:
-        pygame.display.init()
-        # With no display, SDL falls back to a driver that shows nothing, and nobody would be told.
-        hidden = pygame.display.get_driver() in ("offscreen", "dummy") and not os.environ.get("SDL_VIDEODRIVER")
-    except pygame.error:
-        hidden = True
-    if hidden:
+    if pygame.display.get_init():
+        surface = pygame.display.get_surface()
+        if surface is not None:
+            return surface
+    if not _connect_to_display():
         close()
         raise NoDisplay("there is no display to open a window on")
     pygame.display.set_caption("maze-gaze")
     return pygame.display.set_mode(size, pygame.RESIZABLE)
 
 
+def _connect_to_display() -> bool:
+    """Whether there is one. With none, SDL falls back to a driver that shows nothing, and nobody would be told."""
+    try:
+        pygame.display.init()
+    except pygame.error:
+        return False
+    user_chose_driver = os.environ.get("SDL_VIDEODRIVER", "") != ""
+    return user_chose_driver or pygame.display.get_driver() not in _UNSEEN_DRIVERS
+
+
 def show(frame: np.ndarray, fps: float) -> bool:
     """Show an RGB frame, at most `fps` a second. Returns False once the user has asked to close the window."""
-    image = pygame.surfarray.make_surface(frame.swapaxes(0, 1))
+    image = as_surface(frame)
     surface = open_window(image.get_size())
     events = pygame.event.get()
     place = image.get_rect().fit(surface.get_rect())
@@ -45,7 +54,9 @@ def show(frame: np.ndarray, fps: float) -> bool:
 
 
 def asks_to_quit(event: pygame.Event) -> bool:
-    return event.type == pygame.QUIT or (event.type == pygame.KEYDOWN and event.key == pygame.K_ESCAPE)
+    if event.type == pygame.KEYDOWN:
+        return event.key == pygame.K_ESCAPE
+    return event.type == pygame.QUIT
 
 
 def close() -> None:

@@ -19,6 +19,7 @@ from maze_gaze_env.task.field import Field
 from maze_gaze_env.task.fovea import Fovea
 
 _DOUBLE_CLICK_S = 0.3  # one that started a trial must not end it too
+_GAZE_RING = 0.9  # its radius, in a panel's units
 
 
 class Rival(NamedTuple):
@@ -45,13 +46,18 @@ class Game:
             screen.message("Find the exit", *self._instructions(), prompt="Click or press Space to start. Esc quits.")
             while not self.block.finished:
                 self._trial()
-                if self.break_every and len(self.block.done) % self.break_every == 0 and not self.block.finished:
+                if self._break_is_due():
                     screen.message("Take a break", self._progress(), prompt="Click or press Space to go on.")
             screen.message("That was the last maze. Thank you!", prompt="Click or press Space to close.")
         except screen.Quit:
             pass
         finally:
             window.close()
+
+    def _break_is_due(self) -> bool:
+        if self.break_every == 0 or self.block.finished:
+            return False
+        return len(self.block.done) % self.break_every == 0
 
     def _instructions(self) -> list[str]:
         lines = ["One bright corridor leads from the red ring to the border.", "You see clearly only where you look."]
@@ -61,15 +67,21 @@ class Game:
         else:
             lines.append(f"Click to look somewhere. You have {Field(self.block.maze.size).saccades} looks.")
             lines.append("Once you are looking at the exit, press Space.")
-        return [*lines, self._progress()] if self.block.done else lines
+        if self.block.done:
+            lines.append(self._progress())
+        return lines
 
     def _progress(self) -> str:
         return f"{len(self.block.done)} of {len(self.block.order)} mazes are done."
 
     def _trial(self) -> None:
-        seed = int(np.random.SeedSequence([self.seed, len(self.block.done) + 1]).generate_state(1)[0])
+        seeds = np.random.SeedSequence([self.seed, self.block.trial_number])
+        seed = int(seeds.generate_state(1)[0])
         attempt = Attempt(self.block.maze, self.fovea, self.free, seed)
-        (self._follow_pointer if self.free else self._follow_clicks)(attempt)
+        if self.free:
+            self._follow_pointer(attempt)
+        else:
+            self._follow_clicks(attempt)
         trial, detector = attempt.finish()
         self.block.record(trial, detector)
         if self.feedback:
@@ -82,40 +94,57 @@ class Game:
                 attempt.look(panel.to_pixels(click.pos))
             if any(map(screen.is_space, events)) and attempt.seconds > _DOUBLE_CLICK_S:
                 return
-            hint = f"{counted(attempt.looks_left, 'look')} left. Space: I am looking at the exit."
-            self._draw(attempt, panel, hint if attempt.looks_left else "No looks left. Press Space.")
+            if attempt.looks_left > 0:
+                hint = f"{counted(attempt.looks_left, 'look')} left. Space: I am looking at the exit."
+            else:
+                hint = "No looks left. Press Space."
+            self._draw(attempt, panel, hint)
 
     def _follow_pointer(self, attempt: Attempt) -> None:
-        entrance, moved = attempt.maze.entrance, False
+        entrance = attempt.maze.entrance
         pygame.mouse.set_pos(screen.panel(attempt.field).to_screen(entrance).tolist())
+        has_moved = False  # until it has, pygame may still give the pointer's old position
         for events in screen.frames():
             panel = screen.panel(attempt.field)
-            moved |= any(event.type == pygame.MOUSEMOTION for event in events)
-            attempt.look(panel.to_pixels(pygame.mouse.get_pos()) if moved else entrance)
-            answered = any(map(screen.goes_on, events))
-            if (answered and attempt.seconds > _DOUBLE_CLICK_S) or not attempt.looks_left:
+            if any(event.type == pygame.MOUSEMOTION for event in events):
+                has_moved = True
+            if has_moved:
+                attempt.look(panel.to_pixels(pygame.mouse.get_pos()))
+            else:
+                attempt.look(entrance)
+
+            if any(map(screen.goes_on, events)) and attempt.seconds > _DOUBLE_CLICK_S:
+                return
+            if attempt.looks_left == 0:
                 return
             self._draw(attempt, panel, "Click on the exit.")
 
     def _draw(self, attempt: Attempt, panel: Panel, hint: str) -> None:
         panel.seen(attempt.obs["image"][0], self.fovea)
         panel.ring(attempt.maze.entrance, palette.ENTRANCE)
-        panel.ring(attempt.info["gaze"], palette.GAZE, radius=0.9)
-        screen.captions(panel, f"Maze {len(self.block.done) + 1} of {len(self.block.order)}", hint)
+        panel.ring(attempt.info["gaze"], palette.GAZE, _GAZE_RING)
+        screen.captions(panel, f"Maze {self.block.trial_number} of {len(self.block.order)}", hint)
 
-    def _review(self, attempt: Attempt, own: np.ndarray) -> None:
-        scanpaths, key = [(own, palette.GAZE)], "Orange: you."
-        if self.rival:
-            scanpaths.insert(0, (self.rival.scanpath(attempt.maze), palette.RIVAL))
-            key += f" Pink: {self.rival.name}."
-        found = attempt.info["is_success"]
-        verdict = "You found the exit" if found else "The exit was at the green ring"
+    def _review(self, attempt: Attempt, players_scanpath: np.ndarray) -> None:
+        legend = "Orange: you."
+        rivals_scanpath = None
+        if self.rival is not None:
+            legend += f" Pink: {self.rival.name}."
+            rivals_scanpath = self.rival.scanpath(attempt.maze)
+
+        if attempt.info["is_success"]:
+            verdict = "You found the exit"
+            verdict_colour = palette.EXIT
+        else:
+            verdict = "The exit was at the green ring"
+            verdict_colour = palette.TEXT
 
         def draw() -> None:
             panel = screen.panel(attempt.field)
             panel.maze(attempt.maze)
-            for xy, colour in scanpaths:
-                panel.scanpath(xy, colour)
-            screen.captions(panel, verdict, f"{key} Click or press Space.", palette.EXIT if found else palette.TEXT)
+            if rivals_scanpath is not None:
+                panel.scanpath(rivals_scanpath, palette.RIVAL)
+            panel.scanpath(players_scanpath, palette.GAZE)
+            screen.captions(panel, verdict, f"{legend} Click or press Space.", verdict_colour)
 
         screen.wait(draw)

@@ -11,6 +11,17 @@ from maze_gaze_env.task.field import Field
 
 FPS = 60
 
+# A message is laid out in shares of the window's shorter side, downward from its centre.
+_TITLE_Y = -0.22
+_FIRST_LINE_Y = -0.1
+_LINE_SPACING = 0.06
+_TITLE_HEIGHT = 1 / 13
+_LINE_HEIGHT = 1 / 24
+
+_PANEL_PERCENT = 90  # of the window's height, at most. The rest is for the captions
+_CAPTION_HEIGHT = 1 / 18  # of the panel's side
+_HINT_HEIGHT = 1 / 25
+
 
 class Quit(Exception):
     """The player has closed the window."""
@@ -40,11 +51,16 @@ def wait(draw: Callable[[], None]) -> None:
 def message(title: str, *lines: str, prompt: str) -> None:
     def draw() -> None:
         surface = open_window()
-        (x, y), side = surface.get_rect().center, min(surface.get_size())
-        write(surface, title, (x, y - 0.22 * side), side / 13)
-        for i, line in enumerate(lines):
-            write(surface, line, (x, y + side * (0.06 * i - 0.1)), side / 24)
-        write(surface, prompt, (x, y + side * (0.06 * len(lines) - 0.04)), side / 24, palette.GAZE)
+        x, y = surface.get_rect().center
+        side = min(surface.get_size())
+        write(surface, title, (x, y + _TITLE_Y * side), _TITLE_HEIGHT * side)
+
+        line_y = y + _FIRST_LINE_Y * side
+        for line in lines:
+            write(surface, line, (x, line_y), _LINE_HEIGHT * side)
+            line_y += _LINE_SPACING * side
+        prompt_y = line_y + _LINE_SPACING * side  # after a blank line
+        write(surface, prompt, (x, prompt_y), _LINE_HEIGHT * side, palette.GAZE)
 
     wait(draw)
 
@@ -52,13 +68,15 @@ def message(title: str, *lines: str, prompt: str) -> None:
 def panel(field: Field) -> Panel:
     """As large as the window now allows, with room for the captions."""
     surface = open_window()
-    side = min(surface.width, surface.height * 9 // 10)
-    return Panel(surface, pygame.Rect((surface.width - side) // 2, (surface.height - side) // 2, side, side), field)
+    side = min(surface.width, surface.height * _PANEL_PERCENT // 100)
+    left = (surface.width - side) // 2
+    top = (surface.height - side) // 2
+    return Panel(surface, pygame.Rect(left, top, side, side), field)
 
 
 def captions(panel: Panel, title: str, hint: str, colour: str = palette.TEXT) -> None:
-    write(panel.surface, title, panel.rect.midtop, panel.rect.width / 18, colour)
-    write(panel.surface, hint, panel.rect.midbottom, panel.rect.width / 25, palette.MUTED)
+    write(panel.surface, title, panel.rect.midtop, _CAPTION_HEIGHT * panel.rect.width, colour)
+    write(panel.surface, hint, panel.rect.midbottom, _HINT_HEIGHT * panel.rect.width, palette.MUTED)
 
 
 def goes_on(event: pygame.Event) -> bool:

@@ -7,17 +7,19 @@ import numpy as np
 from maze_gaze_env.scanpaths.trial import Trial
 from maze_gaze_env.task.field import EXIT_RADIUS
 
-MERGE_RADIUS = 1.5
+MERGE_RADIUS = 1.5  # pixels
 
 
 def kept(xy: np.ndarray, exit: np.ndarray) -> list[int]:
     """Which fixations stay: none within 1.5 px of the last one kept, and none after the first on the exit."""
-    points, goal = xy.tolist(), exit.tolist()
+    points = xy.tolist()  # for a few points, Python's floats are quicker than arrays
+    exit_point = exit.tolist()
     indices: list[int] = []
-    for i, point in enumerate(points):
-        if not indices or math.dist(point, points[indices[-1]]) > MERGE_RADIUS:
-            indices.append(i)
-            if math.dist(point, goal) <= EXIT_RADIUS:
+    for index, point in enumerate(points):
+        is_first = index == 0
+        if is_first or math.dist(point, points[indices[-1]]) > MERGE_RADIUS:
+            indices.append(index)
+            if math.dist(point, exit_point) <= EXIT_RADIUS:
                 break
     return indices
 
@@ -30,7 +32,7 @@ def clean_trial(trial: Trial, exit: np.ndarray) -> Trial:
     """As `clean`. A fixation that stays lasts as long as it and those merged into it did together."""
     starts = kept(trial.xy, exit)
     last = starts[-1]
-    stop = last + 1
+    stop = last + 1  # goes on past the fixations that merge into the last
     while stop < len(trial.xy) and math.dist(trial.xy[stop], trial.xy[last]) <= MERGE_RADIUS:
         stop += 1
     durations = np.add.reduceat(trial.duration_s[:stop], starts)

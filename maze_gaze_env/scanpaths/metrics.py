@@ -7,22 +7,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from maze_gaze_env.scanpaths.enclosure import enclosed_area
-from maze_gaze_env.support.arrays import stack_padded
+from maze_gaze_env.support.arrays import as_array, stack_padded
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.task.field import Field
 
 ENERGY_FIXATIONS = 12  # in a maze of the default size: the entrance, and one for each saccade
 MAX_POINTS = 2000
+_LEAST_DURATION = 1e-12  # so that two fixations of no duration can be compared
 
 
 def nearest_neighbor(a: ArrayLike, b: ArrayLike) -> float:
     """The mean distance from a point of one scanpath to the nearest of the other, averaged both ways."""
-    return float(_nearest_neighbors([_points(a)], [_points(b)])[0])
+    return _nearest_neighbor(_points(a), _points(b))
 
 
 def area(a: ArrayLike, b: ArrayLike) -> float:
     """The area of all the faces that A, and B reversed, enclose. Never signed, so a loop that both make counts."""
-    return float(_areas([_points(a)], [_points(b)])[0])
+    return _area(_points(a), _points(b))
 
 
 def quadrilateral_area(a: ArrayLike, b: ArrayLike) -> float:
@@ -36,7 +37,8 @@ def dtw(a: ArrayLike, b: ArrayLike) -> float:
     """Dynamic time warping: the least sum of distances over an ordered pairing of the points."""
     import similaritymeasures
 
-    return float(similaritymeasures.dtw(_points(a), _points(b))[0])
+    distance, _ = similaritymeasures.dtw(_points(a), _points(b))
+    return float(distance)
 
 
 def frechet(a: ArrayLike, b: ArrayLike) -> float:
@@ -68,32 +70,67 @@ def multimatch(
     """
     import similaritymeasures
 
-    a, b = _line(a), _line(b)
+    a = _line(a)
+    b = _line(b)
     if screen is None:
         screen = _default_screen(np.vstack([a, b]))
-    u, v = np.diff(a, axis=0), np.diff(b, axis=0)
-    i, j = similaritymeasures.dtw_path(similaritymeasures.dtw(u, v)[1]).T
-    u, v, diagonal = u[i] @ [1, 1j], v[j] @ [1, 1j], np.hypot(*screen)
+    diagonal = _diagonal(screen)
 
-    def similarity(differences: np.ndarray, greatest: float) -> float:
-        return float(1 - np.median(abs(differences)) / greatest)
+    # Pair the saccades of A with those of B, in order, so that paired saccades are as alike as they can be.
+    saccades_a = np.diff(a, axis=0)
+    saccades_b = np.diff(b, axis=0)
+    _, costs = similaritymeasures.dtw(saccades_a, saccades_b)
+    paired_a, paired_b = similaritymeasures.dtw_path(costs).T
+    vectors_a = _as_complex(saccades_a[paired_a])
+    vectors_b = _as_complex(saccades_b[paired_b])
+
+    turn = np.angle(vectors_a) - np.angle(vectors_b)
+    shorter_turn = (turn + np.pi) % (2 * np.pi) - np.pi
+    between_starts = _as_complex(a[paired_a] - b[paired_b])
 
     duration = None
     if durations is not None:
-        c, d = np.asarray(durations[0])[i], np.asarray(durations[1])[j]
-        duration = similarity((c - d) / np.maximum(c, d).clip(1e-12), 1)
+        seconds_a = _paired_durations(durations[0], paired_a)
+        seconds_b = _paired_durations(durations[1], paired_b)
+        longer = np.maximum(seconds_a, seconds_b).clip(_LEAST_DURATION)
+        duration = _similarity((seconds_a - seconds_b) / longer, greatest=1)
     return MultiMatch(
-        shape=similarity(u - v, 2 * diagonal),
-        direction=similarity((np.angle(u) - np.angle(v) + np.pi) % (2 * np.pi) - np.pi, np.pi),
-        length=similarity(abs(u) - abs(v), diagonal),
-        position=similarity((a[i] - b[j]) @ [1, 1j], diagonal),
+        shape=_similarity(vectors_a - vectors_b, greatest=2 * diagonal),
+        direction=_similarity(shorter_turn, greatest=np.pi),
+        length=_similarity(abs(vectors_a) - abs(vectors_b), greatest=diagonal),
+        position=_similarity(between_starts, greatest=diagonal),
         duration=duration,
     )
 
 
+def _similarity(differences: np.ndarray, greatest: float) -> float:
+    return float(1 - np.median(abs(differences)) / greatest)
+
+
+def _as_complex(xy: np.ndarray) -> np.ndarray:
+    """x + iy, whose `abs` is the length and whose `angle` is the direction."""
+    return xy @ [1, 1j]
+
+
+def _diagonal(screen: tuple[float, float]) -> float:
+    sides = as_array("screen", screen, float)
+    if sides.shape != (2,):
+        raise UserError(f"screen must be (width, height), not {screen!r}")
+    return float(np.hypot(*sides))
+
+
+def _paired_durations(durations: ArrayLike, fixations: np.ndarray) -> np.ndarray:
+    seconds = as_array("a scanpath's durations", durations, float)
+    if seconds.ndim != 1 or len(seconds) <= fixations.max():
+        raise UserError(f"a scanpath's durations must be one for each fixation, not of shape {seconds.shape}")
+    return seconds[fixations]
+
+
 def multimatch_distance(a: ArrayLike, b: ArrayLike, screen: tuple[float, float] | None = None) -> float:
     """One minus the mean of MultiMatch's four spatial similarities."""
-    return 1 - float(np.mean(multimatch(a, b, screen)[:4]))
+    similarity = multimatch(a, b, screen)
+    spatial = [similarity.shape, similarity.direction, similarity.length, similarity.position]
+    return 1 - float(np.mean(spatial))
 
 
 def _default_screen(xy: np.ndarray) -> tuple[float, float]:
@@ -105,38 +142,46 @@ def _default_screen(xy: np.ndarray) -> tuple[float, float]:
 
 def rms_distances(a: Sequence[np.ndarray], b: Sequence[np.ndarray], fixations: int = ENERGY_FIXATIONS) -> np.ndarray:
     """(len(a), len(b)): the energy distance's d, over the first so many fixations. A short scanpath stays put."""
-    u, v = (stack_padded(side, fixations).reshape(len(side), -1) for side in (a, b))
-    return np.linalg.norm(u[:, None] - v, axis=2) / np.sqrt(fixations)
+    vectors_a = stack_padded(a, fixations).reshape(len(a), -1)
+    vectors_b = stack_padded(b, fixations).reshape(len(b), -1)
+    return np.linalg.norm(vectors_a[:, None] - vectors_b, axis=2) / np.sqrt(fixations)
 
 
-def _nearest_neighbors(a: Sequence[np.ndarray], b: Sequence[np.ndarray]) -> np.ndarray:
-    from scipy.spatial.distance import cdist
+def _nearest_neighbor(a: np.ndarray, b: np.ndarray) -> float:
+    import scipy.spatial  # slow to import
 
-    tables = (cdist(u, v) for u, v in zip(a, b, strict=True))
-    return np.array([(d.min(1).sum() / d.shape[0] + d.min(0).sum() / d.shape[1]) / 2 for d in tables])
+    distances = scipy.spatial.distance.cdist(a, b)
+    from_a = distances.min(1).sum() / len(a)  # quicker than `mean` on so few points
+    from_b = distances.min(0).sum() / len(b)
+    return float((from_a + from_b) / 2)
 
 
-def _areas(a: Sequence[np.ndarray], b: Sequence[np.ndarray]) -> np.ndarray:
-    rings = (np.concatenate([u, v[::-1], u[:1]], dtype=float) for u, v in zip(a, b, strict=True))
-    return np.array([enclosed_area(np.ascontiguousarray(ring)) for ring in rings])
+def _area(a: np.ndarray, b: np.ndarray) -> float:
+    ring = np.concatenate([a, b[::-1], a[:1]], dtype=float)
+    return float(enclosed_area(np.ascontiguousarray(ring)))
 
 
 def _multimatch_distances(a: Sequence[np.ndarray], b: Sequence[np.ndarray], field: Field) -> np.ndarray:
     screen = (field.side, field.side)
-    return np.array([multimatch_distance(u, v, screen) for u, v in zip(a, b, strict=True)])
+    return np.array([multimatch_distance(one, other, screen) for one, other in zip(a, b, strict=True)])
 
 
 Pairwise = Callable[[Sequence[np.ndarray], Sequence[np.ndarray], Field], np.ndarray]
 
 
-def _each(metric: Callable[[ArrayLike, ArrayLike], float]) -> Pairwise:
-    return lambda a, b, field: np.array([metric(u, v) for u, v in zip(a, b, strict=True)])
+def _each(metric: Callable[[np.ndarray, np.ndarray], float]) -> Pairwise:
+    """For a metric that does not depend on the field."""
+
+    def distances(a: Sequence[np.ndarray], b: Sequence[np.ndarray], field: Field) -> np.ndarray:
+        return np.array([metric(one, other) for one, other in zip(a, b, strict=True)])
+
+    return distances
 
 
 # What the benchmark can use as a column. Each takes two equally long lists of scanpaths, and their mazes' field.
 METRICS: dict[str, Pairwise] = {
-    "nearest_neighbor": lambda a, b, field: _nearest_neighbors(a, b),
-    "area": lambda a, b, field: _areas(a, b),
+    "nearest_neighbor": _each(_nearest_neighbor),  # these two run on every pair of trials, so they skip the checks
+    "area": _each(_area),
     "quadrilateral_area": _each(quadrilateral_area),
     "dtw": _each(dtw),
     "frechet": _each(frechet),
@@ -147,12 +192,15 @@ METRICS: dict[str, Pairwise] = {
 def _line(scanpath: ArrayLike) -> np.ndarray:
     """Two points at least: a lone fixation is a saccade of length 0."""
     xy = _points(scanpath)
-    return xy.repeat(2, 0) if len(xy) == 1 else xy
+    if len(xy) == 1:
+        return xy.repeat(2, axis=0)
+    return xy
 
 
 def _points(scanpath: ArrayLike) -> np.ndarray:
-    xy = np.asarray(scanpath, float)
-    if xy.ndim != 2 or xy.shape[1] != 2 or not 1 <= len(xy) <= MAX_POINTS:
+    xy = as_array("a scanpath", scanpath, float)
+    is_points = xy.ndim == 2 and xy.shape[1] == 2
+    if not is_points or not 1 <= len(xy) <= MAX_POINTS:
         raise UserError(f"a scanpath must be 1 to {MAX_POINTS:,} (x, y) points, not of shape {xy.shape}")
     if not np.isfinite(xy).all():
         raise UserError("a scanpath must be finite, but this one holds NaN or infinity")

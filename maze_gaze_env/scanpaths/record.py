@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Annotated, Any, ClassVar, TypeVar
 
 import numpy as np
 import polars as pl
@@ -10,7 +10,7 @@ import polars as pl
 from maze_gaze_env.mazes import Maze
 from maze_gaze_env.scanpaths.trial import Trial
 from maze_gaze_env.support.errors import UserError
-from maze_gaze_env.support.validation import check_choice, check_number
+from maze_gaze_env.support.validation import Validated, between, check_choice, check_number
 from maze_gaze_env.support.words import counted
 from maze_gaze_env.task.field import PIXELS_PER_DEGREE
 
@@ -25,25 +25,30 @@ SCHEMA: dict[str, Any] = {
     "duration_s": pl.Float64,
 }
 TRIAL_KEY = ["subject", "trial", "stimulus"]
+_MEASURES = ["x", "y", "onset_s", "duration_s"]
 UNITS = ("maze_px", "screen_px", "screen_fraction", "deg", "unknown")
 ORIGINS = ("top_left", "bottom_left", "center", "unknown")
 
+_Value = TypeVar("_Value")
+_Pixels = Annotated[int, between(1, 20_000)]
+_Centimetres = Annotated[float, between(1, 5000)]
+
 
 @dataclass(frozen=True)
-class Screen:
+class Screen(Validated):
     """A display. Its physical width and distance are needed only to measure degrees."""
 
-    width_px: int
-    height_px: int
-    width_cm: float | None = None
-    distance_cm: float | None = None
+    STRICT: ClassVar[bool] = False
+
+    width_px: _Pixels
+    height_px: _Pixels
+    width_cm: _Centimetres | None = None
+    distance_cm: _Centimetres | None = None
 
     def __post_init__(self) -> None:
-        check_number("the screen's width in pixels", self.width_px, 1, 20_000)
-        check_number("the screen's height in pixels", self.height_px, 1, 20_000)
-        if self.width_cm is not None or self.distance_cm is not None:
-            check_number("the screen's width in cm", self.width_cm, 1, 5000)
-            check_number("the screen's distance in cm", self.distance_cm, 1, 5000)
+        super().__post_init__()
+        if (self.width_cm is None) != (self.distance_cm is None):
+            raise UserError("the screen's width in cm and its distance in cm go together: give both, or neither")
 
     @property
     def distance_px(self) -> float:
@@ -75,15 +80,21 @@ class Scanpaths:
 
     @classmethod
     def from_trials(cls, trials: Iterable[Trial], **about: Any) -> "Scanpaths":
+        """`about` gives the other fields."""
         trials = list(trials)
+        labels = [(trial.subject, trial.trial, trial.stimulus) for trial in trials]
+        label_table = pl.DataFrame(labels, dict.fromkeys(TRIAL_KEY, pl.String), orient="row")
+
+        measures = [np.column_stack([trial.xy, trial.onset_s, trial.duration_s]) for trial in trials]
+        no_rows = np.empty((0, len(_MEASURES)))  # in case there are no trials
+        measure_table = pl.DataFrame(np.vstack([no_rows, *measures]), _MEASURES, orient="row").fill_nan(None)
+
         counts = np.array([len(trial.xy) for trial in trials], int)
-        owner = np.arange(len(trials)).repeat(counts)
-        labels = pl.DataFrame([t[:3] for t in trials], dict.fromkeys(TRIAL_KEY, pl.String), orient="row")
-        numbers = np.vstack([np.empty((0, 4)), *(np.column_stack(t[3:]) for t in trials)])
-        table = labels[owner].with_columns(
-            pl.Series("index", np.arange(len(owner)) - (counts.cumsum() - counts)[owner]),
-            *pl.DataFrame(numbers, ["x", "y", "onset_s", "duration_s"], orient="row").fill_nan(None),
-        )
+        trial_of_row = np.arange(len(trials)).repeat(counts)
+        first_row_of_trial = counts.cumsum() - counts
+        index = np.arange(len(trial_of_row)) - first_row_of_trial[trial_of_row]
+
+        table = label_table[trial_of_row].with_columns(pl.Series("index", index), *measure_table)
         return cls(table, **about)
 
     @property
@@ -95,11 +106,12 @@ class Scanpaths:
         return replace(self, fixations=self.fixations.filter(*conditions, **equals))
 
     def __iter__(self) -> Iterator[Trial]:
-        numbers = self.fixations.select("x", "y", "onset_s", "duration_s").to_numpy()
-        groups = self.fixations.with_row_index("row").group_by(TRIAL_KEY, maintain_order=True)
-        for subject, trial, stimulus, rows in groups.agg(pl.col("row").sort_by("index")).iter_rows():
-            own = numbers[rows]
-            yield Trial(subject, trial, stimulus, own[:, :2], own[:, 2], own[:, 3])
+        measures = self.fixations.select(_MEASURES).to_numpy()
+        by_trial = self.fixations.with_row_index("row").group_by(TRIAL_KEY, maintain_order=True)
+        rows_by_trial = by_trial.agg(pl.col("row").sort_by("index"))
+        for subject, trial, stimulus, rows in rows_by_trial.iter_rows():
+            own = measures[rows]
+            yield Trial(subject, trial, stimulus, xy=own[:, :2], onset_s=own[:, 2], duration_s=own[:, 3])
 
     def __len__(self) -> int:
         return self.fixations.n_unique(TRIAL_KEY)
@@ -107,8 +119,10 @@ class Scanpaths:
     @property
     def amount(self) -> str:
         """As in "90 fixations in 12 trials by 1 subject"."""
-        trials, subjects = counted(len(self), "trial"), counted(len(self.subjects), "subject")
-        return f"{counted(len(self.fixations), 'fixation')} in {trials} by {subjects}"
+        fixations = counted(len(self.fixations), "fixation")
+        trials = counted(len(self), "trial")
+        subjects = counted(len(self.subjects), "subject")
+        return f"{fixations} in {trials} by {subjects}"
 
     def __repr__(self) -> str:
         return f"<Scanpaths: {self.amount}, in {self.units}>"
@@ -116,27 +130,65 @@ class Scanpaths:
 
 def concatenate(parts: Sequence[Scanpaths]) -> Scanpaths:
     """Join scanpaths that share their units, and no trial."""
-    for name in ("units", "origin"):
-        if len(found := {getattr(part, name) for part in parts}) > 1:
-            raise UserError(f"the files differ in {name} ({', '.join(sorted(found))}): convert them first")
-    mazes: dict[str, Any] = {}
-    for part in parts:
-        for name, maze in part.mazes.items():
-            if mazes.setdefault(name, maze) != maze:
-                raise UserError(f"the stimulus {name!r} is a different maze in different files")
-    fixations = pl.concat(part.fixations for part in parts)
-    if len(twice := fixations.filter(pl.struct(*TRIAL_KEY, "index").is_duplicated())):
-        raise UserError("subject {!r} has trial {!r} in more than one file".format(*twice.row(0)))
-    scales = {part.maze_px_per_degree for part in parts}
-    detectors = [part.detector for part in parts]
-    notes = {name: value for part in parts for name, value in part.notes.items()}
+    _require_alike("units", {part.units for part in parts})
+    _require_alike("origin", {part.origin for part in parts})
+    devices = dict.fromkeys(part.device for part in parts)
     return replace(
         parts[0],
-        fixations=fixations,
-        mazes=mazes,
-        screen=parts[0].screen if len({part.screen for part in parts}) == 1 else None,
-        maze_px_per_degree=scales.pop() if len(scales) == 1 else None,
-        device=", ".join(dict.fromkeys(part.device for part in parts)),
-        detector=detectors[0] if detectors.count(detectors[0]) == len(parts) else {"name": "mixed", "each": detectors},
-        notes=notes | {"excluded": [row for part in parts for row in part.notes.get("excluded", [])]},
+        mazes=_joined_mazes(parts),
+        fixations=_joined_fixations(parts),
+        screen=_shared({part.screen for part in parts}),
+        maze_px_per_degree=_shared({part.maze_px_per_degree for part in parts}),
+        device=", ".join(devices),
+        detector=_joined_detector(parts),
+        notes=_joined_notes(parts),
     )
+
+
+def _require_alike(name: str, values: set[str]) -> None:
+    if len(values) > 1:
+        raise UserError(f"the files differ in {name} ({', '.join(sorted(values))}): convert them first")
+
+
+def _shared(values: set[_Value]) -> _Value | None:
+    """The value that all the parts have, or None if they differ."""
+    if len(values) > 1:
+        return None
+    return next(iter(values))
+
+
+def _joined_mazes(parts: Sequence[Scanpaths]) -> dict[str, Maze]:
+    mazes: dict[str, Maze] = {}
+    for part in parts:
+        for stimulus, maze in part.mazes.items():
+            if stimulus in mazes and mazes[stimulus] != maze:
+                raise UserError(f"the stimulus {stimulus!r} is a different maze in different files")
+            mazes[stimulus] = maze
+    return mazes
+
+
+def _joined_fixations(parts: Sequence[Scanpaths]) -> pl.DataFrame:
+    fixations = pl.concat(part.fixations for part in parts)
+    repeated = fixations.filter(pl.struct(*TRIAL_KEY, "index").is_duplicated())
+    if not repeated.is_empty():
+        subject, trial = repeated.select("subject", "trial").row(0)
+        raise UserError(f"subject {subject!r} has trial {trial!r} in more than one file")
+    return fixations
+
+
+def _joined_detector(parts: Sequence[Scanpaths]) -> Mapping[str, Any] | None:
+    detectors = [part.detector for part in parts]
+    if all(detector == detectors[0] for detector in detectors):
+        return detectors[0]
+    return {"name": "mixed", "each": detectors}
+
+
+def _joined_notes(parts: Sequence[Scanpaths]) -> dict[str, Any]:
+    """A later part's note replaces an earlier one's, but every excluded trial is kept."""
+    notes: dict[str, Any] = {}
+    excluded = []
+    for part in parts:
+        notes.update(part.notes)
+        excluded.extend(part.notes.get("excluded", []))
+    notes["excluded"] = excluded
+    return notes

@@ -18,5 +18,5 @@ class Trial(NamedTuple):
 
     def take(self, fixations: Sequence[int] | np.ndarray) -> "Trial":
         """The same trial, with only the fixations of these numbers."""
-        at = np.asarray(fixations, int)
-        return self._replace(xy=self.xy[at], onset_s=self.onset_s[at], duration_s=self.duration_s[at])
+        rows = np.asarray(fixations, int)
+        return self._replace(xy=self.xy[rows], onset_s=self.onset_s[rows], duration_s=self.duration_s[rows])

@@ -1,21 +1,21 @@
 """`maze-gaze play`"""
 
 import secrets
-from contextlib import nullcontext
-from importlib.util import find_spec
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from maze_gaze_env import Fovea, Maze
+from maze_gaze_env.mazes.maze import PAPER_SIZE
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.files import claim
 from maze_gaze_env.support.validation import check_integer
 from maze_gaze_train.commands.shared import chosen_mazes, parse
 
 if TYPE_CHECKING:
-    from maze_gaze_env.play import Rival
+    from maze_gaze_env.play import Block, Rival
 
 
 def run(
@@ -48,7 +48,7 @@ def run(
     """
     from maze_gaze_env.mazes.order import trial_order
     from maze_gaze_env.play import Block, Game
-    from maze_gaze_env.play.block import subject_file
+    from maze_gaze_env.play.block import SESSIONS, subject_file
     from maze_gaze_env.task.fovea import as_fovea
 
     check_integer("--break-every", break_every, 0)
@@ -57,31 +57,42 @@ def run(
     if agent is not None and not feedback:
         raise UserError("--no-feedback hides the agent's scanpath: leave out one of them")
     if seed is None:
-        seed = 0 if subject else secrets.randbits(32)
+        seed = secrets.randbits(32) if subject is None else 0
     if out is None:
-        out = Path("sessions")
+        out = SESSIONS
+
+    shown_through = as_fovea(fovea)
     order = trial_order(chosen_mazes(mazes, count, seed), repeats, seed)
-    with claim(subject_file(subject, out)) if subject else nullcontext():
-        block = Block(order, subject, out, {"fovea": fovea, "free": free, "feedback": feedback, "seed": seed})
+    conditions = {"fovea": fovea, "free": free, "feedback": feedback, "seed": seed}
+    with ExitStack() as claims:
+        if subject is not None:
+            claims.enter_context(claim(subject_file(subject, out)))
+        block = Block(order, subject, out, conditions)
         if not block.finished:
-            rival = _rival(agent, as_fovea(fovea), order[0]) if feedback else None
-            Game(block, as_fovea(fovea), free, rival, feedback, break_every, seed).run()
-    if block.path and block.done:
-        print(f"{len(block.done)} of {len(order)} trials are saved in {block.path}.")
-        scoring = f"Next: maze-gaze benchmark --humans {out} --fovea {fovea}"
-        print(scoring if block.finished else "The same command resumes.")
+            rival = _rival(agent, shown_through, order[0]) if feedback else None
+            Game(block, shown_through, free, rival, feedback, break_every, seed).run()
+    _say_what_is_saved(block, fovea)
+
+
+def _say_what_is_saved(block: "Block", fovea: str) -> None:
+    if block.file is None or not block.done:
+        return
+    print(f"{len(block.done)} of {len(block.order)} trials are saved in {block.file.path}.")
+    if block.finished:
+        print(f"Next: maze-gaze benchmark --humans {block.file.path.parent} --fovea {fovea}")
+    else:
+        print("The same command resumes.")
 
 
 def _rival(name: str | None, fovea: Fovea, first_maze: Maze) -> "Rival":
-    from maze_gaze_agents.registry import Bundled, foveas_of, load_agent
+    from maze_gaze_agents.registry import load_agent
     from maze_gaze_env.display import window
     from maze_gaze_env.play import Rival
     from maze_gaze_train.rollout import rollout
 
     window.open_window()  # fails at once where there is no display
     if name is None:
-        sim_can_play = find_spec("torch") and first_maze.size == 20 and fovea in (foveas_of(Bundled("sim")))
-        name = Bundled("sim" if sim_can_play else "path-follower")
+        name = _default_rival(fovea, first_maze.size)
     agent = load_agent(name, fovea)
 
     def scanpath(maze: Maze) -> np.ndarray:
@@ -89,6 +100,18 @@ def _rival(name: str | None, fovea: Fovea, first_maze: Maze) -> "Rival":
 
     scanpath(first_maze)  # any compiling or failing is done before the clock runs
     return Rival(name, scanpath)
+
+
+def _default_rival(fovea: Fovea, size: int) -> str:
+    from maze_gaze_agents.registry import Bundled, foveas_of, load_agent
+
+    if size != PAPER_SIZE or fovea not in foveas_of(Bundled("sim")):
+        return Bundled("path-follower")
+    try:
+        load_agent(Bundled("sim"), fovea)
+    except ModuleNotFoundError:  # it needs the agents extra. Having torch is not enough
+        return Bundled("path-follower")
+    return Bundled("sim")
 
 
 def main(argv: list[str]) -> None:
