@@ -11,7 +11,20 @@ from maze_gaze_train.commands.messages import EXTRAS
 
 EXTRA_MODULES = [*EXTRAS["lab"].split(), *EXTRAS["agents"].split(), "requests"]
 
-# In place of a person: move, click and press Space in every frame, and note the text that is drawn.
+# Not by putting None in `sys.modules`, which some libraries take to mean that a module has been imported.
+BLOCKING = """
+import sys
+from importlib.machinery import PathFinder
+
+class Blocking(PathFinder):
+    @classmethod
+    def find_spec(cls, name, path=None, target=None):
+        return None if name in {blocked} else super().find_spec(name, path, target)
+
+sys.meta_path[sys.meta_path.index(PathFinder)] = Blocking
+"""
+
+# In place of a person: move, click and press Space in every other frame, and print the text that is drawn.
 PLAYER = """
 import pygame
 from maze_gaze_env.play import screen
@@ -37,9 +50,8 @@ screen.write = noted
 
 def without_extras(code, but=()):
     blocked = [name for name in EXTRA_MODULES if name not in but]
-    blocking = f"import sys; sys.modules.update(dict.fromkeys({blocked}))\n"
     variables = os.environ | {"SDL_VIDEODRIVER": "dummy"}
-    command = [sys.executable, "-c", blocking + code]
+    command = [sys.executable, "-c", BLOCKING.format(blocked=blocked) + code]
     return subprocess.run(command, env=variables, capture_output=True, text=True, timeout=300)
 
 

@@ -189,7 +189,8 @@ def test_an_archive_with_a_hole_in_it(cli, repository, kind):
     content = path.read_bytes()
     third = len(content) // 3
     path.write_bytes(content[:third] + bytes(third) + content[2 * third :])
-    cli("data", "add", "li2022", "--from", path, fails="damaged")
+    cli("data", "add", "li2022", "--from", path, fails="repo")  # the archive, or the first member that is spoilt
+    assert not li2022.is_added()
 
 
 @pytest.mark.parametrize("cut", [5, 300])
