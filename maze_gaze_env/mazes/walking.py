@@ -70,8 +70,10 @@ class _Walkers:
         """Go straight on, up to a turn or the border. Returns whether each walk is on the border."""
         here = self.corners[-1]
         direction = HEADINGS.T.astype(np.int16).take(self.headings, axis=1)  # (xy, walks)
-        to_border_by_axis = np.where(direction > 0, self.size - 1 - here, here)
-        to_border = (to_border_by_axis * abs(direction)).sum(0)
+        # Of these four distances, two for each axis, all are 0 but the one that lies ahead.
+        to_far_border = np.maximum(direction, 0) * (self.size - 1 - here)
+        to_near_border = np.maximum(-direction, 0) * here
+        to_border = (to_far_border + to_near_border).sum(0)
         steps = np.minimum(to_border, self._steps_before_turning())
 
         there = here + direction * steps.astype(np.int16)
