@@ -10,7 +10,7 @@ import torch
 
 from maze_gaze_agents.networks import PaperNetwork
 from maze_gaze_env import generate_mazes
-from maze_gaze_env.task.field import ball_track
+from maze_gaze_env.task.ball import ball_track
 from maze_gaze_env.task.fovea import FOVEAS
 from maze_gaze_train import recipe_for
 from maze_gaze_train.support.allocator import keep_freed_memory

@@ -13,7 +13,8 @@ from maze_gaze_env.support.arrays import Observation, as_array
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.validation import check_integer
 from maze_gaze_env.task import kernels, noise
-from maze_gaze_env.task.field import Field, ball_track
+from maze_gaze_env.task.ball import ball_track
+from maze_gaze_env.task.field import Field
 from maze_gaze_env.task.rewards import OBJECTIVES, REWARDS, Terms
 from maze_gaze_env.task.settings import Settings
 from maze_gaze_env.task.starts import Starter

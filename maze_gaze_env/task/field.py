@@ -1,4 +1,4 @@
-"""The field of view, and the ball that runs through it."""
+"""The field of view, and the task's distances and speeds in its pixels."""
 
 import math
 from dataclasses import dataclass
@@ -70,16 +70,3 @@ class Field:
 
     def clip(self, pixels: Array) -> Array:
         return pixels.clip(self.center - self.radius, self.center + self.radius)
-
-
-def ball_track(paths: np.ndarray, steps: int, speed: float = BALL_SPEED) -> np.ndarray:
-    """(n, steps + 1, 2): the ball before the first step and after each, on paths padded with their exits."""
-    cells_run = np.arange(steps + 1) * (speed / PIXELS_PER_CELL)
-    last_passed = cells_run.astype(np.intp)
-    track = paths.take(last_passed, axis=1, mode="clip").astype(np.float32)
-    stops_between_cells = speed % PIXELS_PER_CELL != 0
-    if stops_between_cells:
-        next_cell = paths.take(last_passed + 1, axis=1, mode="clip")
-        share_of_the_way = cells_run - last_passed
-        track += share_of_the_way[:, None] * (next_cell - track)
-    return track

@@ -5,7 +5,7 @@ import numpy as np
 from maze_gaze_agents.core.agent import Agent, Observation
 from maze_gaze_env import MazeSet
 from maze_gaze_env.support.errors import UserError
-from maze_gaze_env.task.field import ball_track
+from maze_gaze_env.task.ball import ball_track
 
 
 class Random(Agent):
