@@ -1,6 +1,7 @@
 """The ideal observer is a ceiling: on the generator's mazes under any fovea, and on mazes of other kinds."""
 
-import itertools
+import runpy
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,28 +12,12 @@ from maze_gaze_agents.observers.belief import maps_by_hop
 from maze_gaze_agents.observers.ideal_observer import IdealObserver
 from maze_gaze_agents.observers.paths import PathModel, posterior, turn_matrix
 from maze_gaze_agents.observers.walkers import WalkModel, visits
-from maze_gaze_env import Field, Fovea, Maze, generate_mazes
+from maze_gaze_env import Fovea, Maze, generate_mazes
 from maze_gaze_env.mazes.maze import HEADINGS
 from maze_gaze_env.task.fovea import FOVEAS
 from maze_gaze_train.rollout import rollout
 
-
-class FixedScan(IdealObserver):
-    """All but its last saccade follow a grid."""
-
-    def __init__(self, fovea, saccades):
-        super().__init__(fovea)
-        self.saccades = saccades
-
-    def act(self, obs, duration=None):
-        if self.belief.glimpses == self.saccades - 1:
-            return super().act(obs)
-        field, across = Field.of(obs["image"]), int(np.sqrt(self.saccades - 1))
-        axis = (np.arange(across) + 0.5) * field.side / across - 0.5
-        grid = np.array(list(itertools.product(axis, axis)))
-        gaze = grid[self.belief.glimpses % len(grid)]
-        self.belief.observe(obs)
-        return np.tile(field.to_action(gaze), (len(obs["gaze"]), 1))
+FixedScan = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks/studies/ceiling.py"))["FixedScan"]
 
 
 def success(agent, mazes, saccades=None):

@@ -5,8 +5,8 @@ from maze_gaze_env.support.errors import UserError
 
 # The modules that each extra brings. `agents` includes `lab`.
 EXTRAS = {
-    "lab": "charset_normalizer fastexcel imageio_ffmpeg jinja2 matplotlib PIL platformdirs polars pooch rich scipy "
-    "similaritymeasures",
+    "lab": "charset_normalizer fastexcel imageio_ffmpeg jinja2 matplotlib PIL platformdirs polars pooch requests "
+    "rich scipy similaritymeasures",
     "agents": "greenlet pytorch_optimizer safetensors sb3_contrib stable_baselines3 submitit tensorboard torch",
 }
 
