@@ -20,7 +20,8 @@ from maze_gaze_agents.observers.paths import turn_matrix
 from maze_gaze_agents.observers.walkers import PHASES, Visits, WalkModel, visits
 from maze_gaze_env import Field, Fovea
 from maze_gaze_env.mazes.maze import HEADINGS
-from maze_gaze_env.mazes.walking import FIRST_STRETCH, STRETCH, TURN_PROBABILITY
+from maze_gaze_env.mazes.walking import FIRST_STRETCH, STRETCH
+from maze_gaze_env.mazes.walks import TURN_PROBABILITY
 
 
 class Corridor(NamedTuple):

@@ -1,35 +1,24 @@
 """The benchmark's scores, a file each."""
 
-from maze_gaze_train.scoring.score import Score
-from maze_gaze_train.scoring.scores import (
-    area,
-    ball_error,
-    bits,
-    dtw,
-    energy_distance,
-    frechet,
-    multimatch,
-    nearest_neighbor,
-    quadrilateral_area,
-    reached,
-    success,
-)
+from importlib import import_module
 
-# In the order of the leaderboard's columns.
+from maze_gaze_train.scoring.score import Score
+
+# Each is a file with a `SCORE` of its own name. This is the order of the leaderboard's columns.
 _LISTED = [
-    energy_distance.SCORE,
-    bits.SCORE,
-    nearest_neighbor.SCORE,
-    area.SCORE,
-    success.SCORE,
-    reached.SCORE,
-    ball_error.SCORE,
-    quadrilateral_area.SCORE,
-    dtw.SCORE,
-    frechet.SCORE,
-    multimatch.SCORE,
+    "energy_distance",
+    "bits",
+    "nearest_neighbor",
+    "area",
+    "success",
+    "reached",
+    "ball_error",
+    "quadrilateral_area",
+    "dtw",
+    "frechet",
+    "multimatch",
 ]
-SCORES: dict[str, Score] = {score.name: score for score in _LISTED}
+SCORES: dict[str, Score] = {name: import_module(f"{__name__}.{name}").SCORE for name in _LISTED}
 
 RANKED_BY = ("energy_distance", "bits", "success", "ball_error")
 PAPER_METRICS = ("nearest_neighbor", "area")

@@ -8,9 +8,8 @@ from torch import Tensor
 
 from maze_gaze_env.mazes import MazeGenerator
 from maze_gaze_env.mazes.generator import DRAW_BITS, choose_walks, paint
+from maze_gaze_env.mazes.marks import MARKS_PER_CELL
 from maze_gaze_env.mazes.walks import WalkBank
-
-_KINDS_OF_CELL = 16  # open or not, on each of four sides
 
 
 class Batch(NamedTuple):
@@ -64,9 +63,9 @@ class MazeSource:
         marks = torch.as_tensor(self.bank.symmetries[symmetry, self.bank.marks[start + along]])  # (n, layers, longest)
 
         # Put each layer's number above its openings, so that the greatest on a cell is the last walk's.
-        cells = marks // _KINDS_OF_CELL
-        openings = marks % _KINDS_OF_CELL
-        stamped = _KINDS_OF_CELL * torch.arange(layers, device=self.device)[:, None] + openings
+        cells = marks // MARKS_PER_CELL
+        openings = marks % MARKS_PER_CELL
+        stamped = MARKS_PER_CELL * torch.arange(layers, device=self.device)[:, None] + openings
         on_top = draws.new_zeros(n, size**2).scatter_reduce(1, cells.flatten(1), stamped.flatten(1), "amax")
 
         images = torch.zeros(n, 2 * size - 1, 2 * size - 1, device=self.device)
