@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
 from maze_gaze_env import Fovea
+from maze_gaze_env.task.field import PIXELS_PER_DEGREE
 from maze_gaze_env.task.fovea import as_fovea
 
 Json = dict[str, Any]
@@ -73,6 +74,9 @@ class SceneWalkCard(Card):
     parameters: dict[str, float]
     switches: dict[str, bool | str]
     log_duration: tuple[float, float]
+    """The mean and standard deviation of the log of a fixation's seconds."""
+    maze_px_per_degree: float = PIXELS_PER_DEGREE
+    """The scale at which its people saw the mazes, and at which its widths are degrees."""
     humans: Json
 
 

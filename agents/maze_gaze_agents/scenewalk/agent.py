@@ -3,38 +3,40 @@
 from collections.abc import Callable
 from pathlib import Path
 
-import msgspec
 import numpy as np
-import torch
 
 from maze_gaze_agents.core.agent import Agent, Observation
 from maze_gaze_agents.core.cards import SceneWalkCard
-from maze_gaze_agents.observers.belief import Belief, maps_by_hop
-from maze_gaze_agents.observers.paths import nearest_hop
-from maze_gaze_agents.scenewalk.equations import Maps
+from maze_gaze_agents.observers.belief import Belief
+from maze_gaze_agents.scenewalk.corridor import corridor_ahead
 from maze_gaze_agents.scenewalk.grid import Grid
-from maze_gaze_agents.scenewalk.model import SceneWalk
+from maze_gaze_agents.scenewalk.inputs import as_numbers
+from maze_gaze_agents.scenewalk.maps import Maps
+from maze_gaze_agents.scenewalk.model import LEAST_PROBABILITY, SceneWalk
 from maze_gaze_agents.scenewalk.parameters import Parameters, Switches
 from maze_gaze_env import Field, Fovea, Maze, MazeSet
 from maze_gaze_env.datasets import Humans
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.files import reading
+from maze_gaze_env.support.validation import check_number
 from maze_gaze_env.task.field import PIXELS_PER_DEGREE
 from maze_gaze_env.task.fovea import as_fovea
-
-_LEAD, _REACH = 4.0, 2.5  # cells: the stretch of corridor beyond the gaze that is most salient, and its spread
-_ELSEWHERE = 0.005  # the saliency of the rest of the corridor
-_MOST_ON_EXIT = 3.0  # cells' worth
-_BLUR = 1.5  # pixels
-_FLOOR = 2e-3  # everywhere, so that attention near the gaze never vanishes
 
 MapOf = Callable[[Maze], np.ndarray]  # a (57, 57) saliency map on the field's pixels
 
 
-def field_grid(field: Field) -> Grid:
-    """One cell for each pixel of a priority map, at the scale of Li et al.'s screen."""
-    span = (float(field.grid[0] - 0.5) / PIXELS_PER_DEGREE, float(field.grid[-1] + 0.5) / PIXELS_PER_DEGREE)
-    return Grid(span, span, len(field.grid))
+def scale_seen_by(humans: Humans) -> float:
+    """Maze pixels in a degree on these people's screen, or the task's nominal scale if that is unknown."""
+    if humans.maze_px_per_degree is None:
+        return PIXELS_PER_DEGREE
+    return humans.maze_px_per_degree
+
+
+def field_grid(field: Field, maze_px_per_degree: float) -> Grid:
+    """One cell for each pixel of a priority map."""
+    first_edge = float(field.grid[0] - 0.5) / maze_px_per_degree
+    last_edge = float(field.grid[-1] + 0.5) / maze_px_per_degree
+    return Grid(x=(first_edge, last_edge), y=(first_edge, last_edge), size=len(field.grid))
 
 
 class SceneWalkAgent(Agent):
@@ -43,27 +45,46 @@ class SceneWalkAgent(Agent):
     fovea: Fovea
 
     def __init__(
-        self, fovea: Fovea, parameters: Parameters, switches: Switches, log_duration: tuple[float, float]
+        self,
+        fovea: Fovea,
+        parameters: Parameters,
+        switches: Switches,
+        log_duration: tuple[float, float],
+        maze_px_per_degree: float = PIXELS_PER_DEGREE,
     ) -> None:
-        """`log_duration` is the mean and standard deviation of the log of a fixation's seconds."""
-        self.fovea, self.parameters, self.switches, self.log_duration = fovea, parameters, switches, log_duration
+        """`log_duration` is the mean and standard deviation of the log of a fixation's seconds.
+
+        `maze_px_per_degree` is the scale at which the parameters' widths are degrees.
+        """
+        check_number("maze_px_per_degree", maze_px_per_degree, 1e-6)
+        check_number("the standard deviation in log_duration", log_duration[1], 0)
+        self.fovea = fovea
+        self.parameters = parameters
+        self.switches = switches
+        self.log_duration = log_duration
+        self.maze_px_per_degree = maze_px_per_degree
         self._map_of: MapOf | None = None
 
     def with_saliency(self, saliency: MapOf | np.ndarray) -> "SceneWalkAgent":
         """A privileged copy that takes a (57, 57) map, or a function that gives one for a maze."""
-        agent = SceneWalkAgent(self.fovea, self.parameters, self.switches, self.log_duration)
-        agent._map_of = saliency if callable(saliency) else lambda maze: saliency
-        agent.privileged, agent.fitted_on = True, self.fitted_on
+        agent = SceneWalkAgent(self.fovea, self.parameters, self.switches, self.log_duration, self.maze_px_per_degree)
+        agent.privileged = True
+        agent.fitted_on = self.fitted_on
+        if callable(saliency):
+            agent._map_of = saliency
+        else:
+            agent._map_of = lambda maze: saliency
         return agent
 
     def with_density_of(self, humans: Humans) -> "SceneWalkAgent":
         """A privileged copy whose saliency is where these people looked. Score it against other people."""
+        scale = scale_seen_by(humans)
 
         def density(maze: Maze) -> np.ndarray:
-            fixations = [showing.trial.xy for showing in humans.showings if showing.maze == maze]
-            if not fixations:
+            scanpaths = [showing.trial.xy for showing in humans.showings if showing.maze == maze]
+            if not scanpaths:
                 raise UserError(f"none of the people given has seen {maze}")
-            return field_grid(Field(maze.size)).density(np.concatenate(fixations) / PIXELS_PER_DEGREE)
+            return field_grid(Field(maze.size), scale).density(np.concatenate(scanpaths) / scale)
 
         return self.with_saliency(density)
 
@@ -71,44 +92,41 @@ class SceneWalkAgent(Agent):
         super().reset(n, seed)
         self._belief = Belief(self.fovea)
         self._maps: Maps | None = None
-        if self._map_of:
+        if self._map_of is not None:
             if mazes is None:
                 raise UserError("with a saliency of its own, scenewalk is privileged: call reset(n, mazes=...)")
-            self.saliency = np.stack([self._map_of(maze) for maze in mazes])
+            self.saliency = as_numbers("the saliency maps", [self._map_of(maze) for maze in mazes])
 
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
         field = self.field_of(obs)
-        model, gaze = SceneWalk(field_grid(field), self.parameters, self.switches), field.to_pixels(obs["gaze"])
-        if not self._map_of:
+        gaze_degrees = field.to_pixels(obs["gaze"]) / self.maze_px_per_degree
+        if self._map_of is None:
             self._belief.observe(obs)
             self.saliency = corridor_ahead(self._belief)
-        self.duration = self.rng.lognormal(*self.log_duration, len(gaze)) if duration is None else duration
-        self._maps = model.step(self.saliency, gaze / PIXELS_PER_DEGREE, self.duration, self._maps)
-        return field.to_action(model.draw(self._maps, self.rng) * PIXELS_PER_DEGREE).clip(-1, 1).astype(np.float32)
+        if duration is None:
+            duration = self.rng.lognormal(*self.log_duration, size=len(gaze_degrees))
+        self.duration = duration
+
+        model = SceneWalk(field_grid(field, self.maze_px_per_degree), self.parameters, self.switches)
+        self._maps = model.step(self.saliency, gaze_degrees, duration, self._maps)
+        target_pixels = model.draw(self._maps, self.rng) * self.maze_px_per_degree
+        return field.to_action(target_pixels).clip(-1, 1).astype(np.float32)
 
     def priority(self) -> np.ndarray:
-        return np.log(self.maps()["priority"].clip(1e-300))
+        return np.log(self.maps()["priority"].clip(min=LEAST_PROBABILITY))
 
     def maps(self) -> dict[str, np.ndarray]:
-        assert self._maps, "call act() first"
-        return {name: getattr(self._maps, name).numpy() for name in ("attention", "inhibition", "priority")}
-
-
-def corridor_ahead(belief: Belief) -> np.ndarray:
-    """(n, 57, 57) saliency."""
-    field = belief.field
-    maps = [maps_by_hop(solution, field.size, hops=3 * field.size) for solution in belief.solutions()]
-    solution = torch.from_numpy(np.stack(maps, axis=1, dtype=np.float32))
-    ahead = torch.arange(len(solution))[:, None] - nearest_hop(solution, belief.gaze)
-    interest = _ELSEWHERE + (-(((ahead - _LEAD) / _REACH) ** 2) / 2).exp() * (ahead > 0)
-    cells = torch.einsum("kn,knyx->nyx", interest, solution).clamp(max=_MOST_ON_EXIT)
-    offsets = torch.tensor(field.grid)[:, None] - 2 * torch.arange(field.size)  # from each cell to each pixel
-    blur = (-((offsets / _BLUR) ** 2) / 2).clamp(min=-30).exp()
-    return (blur @ cells @ blur.T).numpy() + _FLOOR
+        if self._maps is None:
+            raise UserError("there are no maps yet: call act() first")
+        return {name: batch.numpy() for name, batch in self._maps.shown().items()}
 
 
 def load(card: SceneWalkCard, folder: Path) -> SceneWalkAgent:
     with reading(folder):
-        parameters = Parameters.from_json(card.parameters)
-        switches = msgspec.convert(card.switches, Switches)
-    return SceneWalkAgent(as_fovea(card.fovea), parameters, switches, card.log_duration)
+        return SceneWalkAgent(
+            as_fovea(card.fovea),
+            Parameters.from_json(card.parameters),
+            Switches(**card.switches),  # type: ignore[arg-type]  # it checks them
+            card.log_duration,
+            card.maze_px_per_degree,
+        )

@@ -1,11 +1,9 @@
-"""SceneWalk's equations, for k fixations of n scanpaths at once. Positions are degrees and times seconds.
+"""How attention and inhibition move, for k fixations of n scanpaths at once. Positions are degrees and times seconds.
 
 Only the relaxation of the two maps goes a fixation at a time. What they relax towards, and the potential that is
 read from them, are worked out for all k together, so one scanpath costs little more than its share of a batch.
 """
 
-import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,54 +11,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from maze_gaze_agents.scenewalk.blobs import Blob, blob, blob_or_flat, offsets
 from maze_gaze_agents.scenewalk.grid import Grid
+from maze_gaze_agents.scenewalk.maps import Maps
 from maze_gaze_agents.scenewalk.parameters import Switches
+from maze_gaze_agents.scenewalk.potential import Theta, potential
 
 START = 2.0**-63  # part of the model: with small exponents, another value gives other likelihoods
-POST_SHIFT_S, PRE_SHIFT_S, LEAST_MAIN_S = 0.1, 0.05, 0.01
-FLOOR = 1e-100  # of a blob's side or a saliency, against its peak: three of them still have a logarithm
-
-
-class Maps(NamedTuple):
-    """The model after a fixation of each of n scanpaths. Maps are (n, G, G), or (k, n, G, G) for k fixations."""
-
-    attention: Tensor
-    inhibition: Tensor
-    potential: Tensor  # max(u, 0)
-    zeta: Tensor
-    recent: np.ndarray  # (1 or 2, n, 2): the last fixations, in order
-    pending: np.ndarray  # (n,) seconds of the last fixation that come after the next is chosen
-
-    @property
-    def priority(self) -> Tensor:
-        """P, from which the next fixation is drawn."""
-        return self._mix(self.potential)
-
-    def probability(self, cells: np.ndarray) -> Tensor:
-        """P at one (column, row) of each map."""
-        chosen = torch.from_numpy(cells @ [1, self.potential.shape[-1]])
-        return self._mix(self.potential.flatten(-2).gather(-1, chosen[..., None])[..., None])[..., 0, 0]
-
-    def last(self) -> "Maps":
-        """Of the maps after k fixations, those after the last."""
-        return self._replace(attention=self.attention[-1], inhibition=self.inhibition[-1], potential=self.potential[-1])
-
-    def _mix(self, potential: Tensor) -> Tensor:
-        total, uniform = _total(self.potential), 1 / self.potential.shape[-1] ** 2
-        share = torch.where(total > 0, potential / total.clamp(min=1e-150), uniform)
-        return (1 - self.zeta) * share + self.zeta * uniform
-
-
-class _Blob(NamedTuple):
-    """A Gaussian, as its two factors."""
-
-    down: Tensor  # (k, n, G, 1)
-    across: Tensor  # (k, n, 1, G)
-
-    def normalised(self, saliency: Tensor | None = None) -> Tensor:
-        """norm(blob), or norm(S · blob)."""
-        rows = self.across if saliency is None else self.across * saliency
-        return self.down / _total(self.down * rows.sum(-1, keepdim=True)) * rows
+POST_SHIFT_S = 0.1
+PRE_SHIFT_S = 0.05
+LEAST_MAIN_S = 0.01  # a fixation with no more than this left for its main phase has no pre-saccadic shift
 
 
 class _Phase(NamedTuple):
@@ -70,137 +30,152 @@ class _Phase(NamedTuple):
     kept: Tensor  # e^(−ωt)
 
 
-class _Fixations(NamedTuple):
+class _Earlier(NamedTuple):
+    """For each of k fixations, one that came before it."""
+
     xy: np.ndarray  # (k, n, 2)
     exists: np.ndarray  # (k, 1): False for one that would come before the scanpath's first
+
+
+class _Timing(NamedTuple):
+    """(k, n) seconds of each fixation's phases, in their order."""
+
+    post_shift: np.ndarray
+    main: np.ndarray
+    pre_shift: np.ndarray
 
 
 @dataclass(frozen=True)
 class Equations:
     grid: Grid
     switches: Switches
-    theta: Mapping[str, Tensor]  # each parameter: one value, or (n, 1, 1) for one in each scanpath
+    theta: Theta
 
     def advance(self, saliency: Tensor, xy: np.ndarray, seconds: np.ndarray, before: Maps | None) -> Maps:
         """The maps after each of the fixations `xy` (k, n, 2), which last `seconds` (k, n)."""
-        on, theta = self.switches, self.theta
-        trail = np.concatenate([before.recent, xy]) if before else xy
-        number = np.arange(len(trail) - len(xy), len(trail))
-        previous, second_last = (_Fixations(trail[(number - i).clip(0)], (number >= i)[:, None]) for i in (1, 2))
+        if before is None:
+            before = self._start(scanpaths=xy.shape[1])
+        trail = np.concatenate([before.recent, xy])
+        previous = _earlier(trail, len(xy), by=1)
+        timing = self._timing(seconds, previous)
+        cells = self.grid.to_cells(xy)
 
-        post = np.minimum(seconds, POST_SHIFT_S) * previous.exists * on.post_shift
-        pre = PRE_SHIFT_S * (seconds - post > PRE_SHIFT_S + LEAST_MAIN_S) * on.pre_shift
-        here = self._blob(self.grid.to_cells(xy), theta["sigma_attention"]).normalised(saliency)
-        attending, inhibiting = [], []
-        if on.pre_shift:  # the end of the previous fixation, now that this one is known
-            carried = np.vstack([before.pending if before else np.zeros(xy.shape[1]), pre[:-1]])
-            attending.append(self._attend(here, theta["omega_attention"], carried, second_last))
-            inhibiting.append(self._inhibit(previous.xy, carried))
-        if on.post_shift:
-            overshoot = self._overshoot(xy, xy - previous.xy).normalised(saliency)
-            attending.append(self._attend(overshoot, theta["omega_attention"], post, previous))
-        omega = theta["omega_attention"]
-        if on.center_bias:
-            omega = torch.where(_per_map(previous.exists), omega, theta["omega_first"])
-        attending.append(self._attend(here, omega, seconds - post - pre, previous))
-        inhibiting.append(self._inhibit(xy, seconds - pre))
+        omega = self.theta["omega_attention"]
+        sigma = self.theta["sigma_attention"]
+        salient_nearby = blob(self.grid, cells, sigma, sigma).normalised(saliency)
+        attention_phases = []
+        inhibition_phases = []
 
-        attention, inhibition = (before.attention, before.inhibition) if before else self._start()
-        attention, inhibition = _relax(attention, attending), _relax(inhibition, inhibiting)
-        potential = self._potential(attention, inhibition, self.grid.to_cells(xy)).relu()
-        return Maps(attention, inhibition, potential, theta["zeta"], trail[-2:], pre[-1])
+        if self.switches.pre_shift:  # the end of the previous fixation, now that this one is known
+            pending = np.vstack([before.pending, timing.pre_shift[:-1]])
+            before_previous = _earlier(trail, len(xy), by=2)
+            attention_phases.append(self._attend(salient_nearby, omega, pending, before_previous))
+            inhibition_phases.append(self._inhibit(previous.xy, pending))
 
-    def _start(self) -> tuple[Tensor, Tensor]:
+        if self.switches.post_shift:
+            salient_beyond = self._overshoot(xy, saccade=xy - previous.xy).normalised(saliency)
+            attention_phases.append(self._attend(salient_beyond, omega, timing.post_shift, previous))
+
+        if self.switches.center_bias:
+            omega = torch.where(_per_map(previous.exists), omega, self.theta["omega_first"])
+        attention_phases.append(self._attend(salient_nearby, omega, timing.main, previous))
+        inhibition_phases.append(self._inhibit(xy, seconds - timing.pre_shift))
+
+        attention = _relax(before.attention, attention_phases)
+        inhibition = _relax(before.inhibition, inhibition_phases)
+        return Maps(
+            attention,
+            inhibition,
+            potential(self.grid, self.switches, self.theta, attention, inhibition, cells),
+            self.theta["zeta"],
+            recent=trail[-2:],
+            pending=timing.pre_shift[-1],
+        )
+
+    def _start(self, scanpaths: int) -> Maps:
+        """The state before any fixation. A flat map is held as one number."""
         flat = torch.tensor(START, dtype=torch.float64)
-        if not self.switches.center_bias:
-            return flat, flat
-        middle = np.full(2, self.grid.size // 2)
-        return self._blob(middle, self.theta["center_sd_x"], self.theta["center_sd_y"]).normalised(), flat
+        attention = flat
+        if self.switches.center_bias:
+            center = np.full(2, self.grid.size // 2)
+            attention = blob(self.grid, center, self.theta["center_sd_x"], self.theta["center_sd_y"]).normalised()
+        return Maps(
+            attention,
+            inhibition=flat,
+            potential=flat,
+            zeta=self.theta["zeta"],
+            recent=np.empty((0, scanpaths, 2)),
+            pending=np.zeros(scanpaths),
+        )
 
-    def _attend(self, target: Tensor, omega: Tensor, seconds: np.ndarray, left: _Fixations) -> _Phase:
-        """With facilitation of return, attention fades at another rate within 1° of the fixation just `left`."""
+    def _timing(self, seconds: np.ndarray, previous: _Earlier) -> _Timing:
+        post_shift = np.zeros(seconds.shape)
+        if self.switches.post_shift:
+            post_shift = np.where(previous.exists, np.minimum(seconds, POST_SHIFT_S), 0.0)
+        remaining = seconds - post_shift
+
+        pre_shift = np.zeros(seconds.shape)
+        if self.switches.pre_shift:
+            pre_shift = np.where(remaining > PRE_SHIFT_S + LEAST_MAIN_S, PRE_SHIFT_S, 0.0)
+        return _Timing(post_shift, remaining - pre_shift, pre_shift)
+
+    def _attend(self, target: Tensor, omega: Tensor, seconds: np.ndarray, just_left: _Earlier) -> _Phase:
+        """With facilitation of return, attention fades at another rate near the fixation `just_left`."""
         kept = _decay(omega, seconds)
         if self.switches.facilitation_of_return:
-            reach_x, reach_y = np.floor(self.grid.size / self.grid.extent)
-            down, across = self._offsets(self.grid.to_cells(left.xy))
-            box = (_per_map(left.exists) & (down.abs() <= reach_y)) & (across.abs() <= reach_x)
-            kept = torch.where(box, _decay(self.theta["omega_return"], seconds), kept)
+            kept_nearby = _decay(self.theta["omega_return"], seconds)
+            kept = torch.where(self._within_a_degree(just_left), kept_nearby, kept)
         return _Phase(target, kept)
 
     def _inhibit(self, xy: np.ndarray, seconds: np.ndarray) -> _Phase:
-        target = self._blob(self.grid.to_cells(xy), self.theta["sigma_inhibition"]).normalised()
+        sigma = self.theta["sigma_inhibition"]
+        target = blob(self.grid, self.grid.to_cells(xy), sigma, sigma).normalised()
         return _Phase(target, _decay(self.theta["omega_inhibition"], seconds))
 
-    def _potential(self, attention: Tensor, inhibition: Tensor, cells: np.ndarray) -> Tensor:
-        """u, up to a positive factor. Powers go through logarithms, so no exponent overflows."""
-        on, theta = self.switches, self.theta
-        strength, factor = theta["inhibition_strength"], torch.ones(())
-        if on.inhibition == "subtractive":
-            u = _norm_power(attention, theta["lambda_"]).addcmul(-strength, _norm_power(inhibition, theta["gamma"]))
+    def _within_a_degree(self, fixations: _Earlier) -> Tensor:
+        """(k, n, G, G): a box round each fixation."""
+        reach_in_columns, reach_in_rows = np.floor(self.grid.cells_per_degree)
+        rows_away, columns_away = offsets(self.grid, self.grid.to_cells(fixations.xy))
+        near_rows = rows_away.abs() <= reach_in_rows
+        near_columns = columns_away.abs() <= reach_in_columns
+        return _per_map(fixations.exists) & near_rows & near_columns
+
+    def _overshoot(self, xy: np.ndarray, saccade: np.ndarray) -> Blob:
+        """A blob beyond the end of each saccade. After a saccade of length 0 it is on the fixation."""
+        length = np.linalg.norm(saccade, axis=-1, keepdims=True)
+        has_moved = length > 0
+        if self.switches.shift_scales:
+            direction = saccade
         else:
-            baseline = theta["gamma"] * (strength.clamp(min=1e-300) / self.grid.size**2).log()
-            log_u = theta["lambda_"] * attention.log() - torch.logaddexp(baseline, theta["gamma"] * inhibition.log())
-            peak = log_u.detach().amax((-2, -1), keepdim=True)
-            peak = peak.clamp(min=0) if on.oculomotor == "add" else peak  # so that the factor cannot overflow
-            u, factor = (log_u - peak).exp(), (-peak).exp()
-        if on.oculomotor == "off":
-            return u
-        down, across = (offset.abs() ** (2 * theta["chi"]) for offset in self._offsets(cells))
-        q = 1 - down / down.amax(-2, keepdim=True) * (across / across.amax(-1, keepdim=True))
-        if on.oculomotor == "mult":
-            return u * theta["oculomotor_strength"] * q
-        return u.addcmul(factor * theta["oculomotor_strength"] / _total(q), q)
+            direction = saccade / np.where(has_moved, length, 1)
+        beyond = xy + self.theta["shift_size"].item() * direction
+        cells = np.where(has_moved, self.grid.to_cells(beyond, clip=False), self.grid.to_cells(xy))
+        return blob_or_flat(self.grid, cells, self.theta["sigma_shift"])
 
-    def _overshoot(self, xy: np.ndarray, saccade: np.ndarray) -> _Blob:
-        """A blob beyond the saccade's end, or a flat one if that is far off the grid."""
-        sigma, length = self.theta["sigma_shift"], np.linalg.norm(saccade, axis=-1, keepdims=True)
-        direction = saccade if self.switches.shift_scales else saccade / np.where(length > 0, length, 1)
-        beyond = self.grid.to_cells(xy + self.theta["shift_size"].item() * direction, clip=False)
-        down, across = self._blob(np.where(length > 0, beyond, self.grid.to_cells(xy)), sigma)
-        rows, columns = self._widths(sigma, sigma)
-        lost = _total(down) * _total(across) / (2 * math.pi * rows * columns) < 1e-8
-        return _Blob(down.masked_fill(lost, 1), across.masked_fill(lost, 1))
 
-    def _blob(self, cells: np.ndarray, sigma_x: Tensor, sigma_y: Tensor | None = None) -> _Blob:
-        """A Gaussian of peak 1 on each cell."""
-        sides = zip(self._offsets(cells), self._widths(sigma_x, sigma_x if sigma_y is None else sigma_y), strict=True)
-        return _Blob(*((-0.5 / width**2 * offset**2).clamp(min=math.log(FLOOR)).exp() for offset, width in sides))
-
-    def _widths(self, sigma_x: Tensor, sigma_y: Tensor) -> tuple[Tensor, Tensor]:
-        """In rows and in columns."""
-        columns, rows = (self.grid.size / self.grid.extent).tolist()
-        return (sigma_y * rows).clamp(min=0.1), (sigma_x * columns).clamp(min=0.1)
-
-    def _offsets(self, cells: np.ndarray) -> tuple[Tensor, Tensor]:
-        """From cells (..., 2) to each row (..., G, 1) and each column (..., 1, G)."""
-        offsets = torch.from_numpy(np.arange(self.grid.size, dtype=float) - cells[..., None])
-        return offsets[..., 1, :, None], offsets[..., :1, :]
+def _earlier(trail: np.ndarray, k: int, by: int) -> _Earlier:
+    """The fixations that came `by` places before each of the last k in `trail`."""
+    places = np.arange(len(trail) - k, len(trail)) - by
+    return _Earlier(xy=trail[places.clip(min=0)], exists=places[:, None] >= 0)
 
 
 def _relax(current: Tensor, phases: list[_Phase]) -> Tensor:
     """(k, n, G, G): the map after each fixation. In each phase, M ← T + e^(−ωt) · (M − T)."""
-    after, steps = [], [(phase.target.unbind(), phase.kept.unbind()) for phase in phases]
-    for t in range(len(phases[0].target)):
-        for target, kept in steps:
-            current = torch.lerp(target[t], current, kept[t])
-        after.append(current)
-    return torch.stack(after)
+    # Unbinding once, rather than indexing k times, keeps the backward pass linear in k.
+    by_phase = [zip(phase.target.unbind(), phase.kept.unbind(), strict=True) for phase in phases]
+    after_each = []
+    for phases_of_fixation in zip(*by_phase, strict=True):
+        for target, kept in phases_of_fixation:
+            current = torch.lerp(target, current, kept)
+        after_each.append(current)
+    return torch.stack(after_each)
 
 
 def _decay(omega: Tensor, seconds: np.ndarray) -> Tensor:
+    """e^(−ωt)."""
     return (omega * _per_map(-seconds)).exp()
 
 
-def _norm_power(maps: Tensor, exponent: Tensor) -> Tensor:
-    """norm(maps^exponent)."""
-    if not exponent.requires_grad and (exponent == 1).all():  # a usual value, and a quarter of the model's time
-        return maps / _total(maps)
-    return (exponent * maps.log()).flatten(-2).softmax(-1).view(maps.shape)
-
-
-def _total(maps: Tensor) -> Tensor:
-    return maps.sum((-2, -1), keepdim=True)
-
-
 def _per_map(values: np.ndarray) -> Tensor:
+    """(..., 1, 1), to go with maps."""
     return torch.from_numpy(values[..., None, None])

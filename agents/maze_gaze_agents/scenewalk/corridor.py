@@ -1,0 +1,41 @@
+"""The agent's saliency: the corridor that, by the glimpses so far, leads on from the entrance beyond the gaze."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from maze_gaze_agents.observers.belief import Belief, maps_by_hop
+from maze_gaze_agents.observers.paths import nearest_hop
+from maze_gaze_env import Field
+
+_LEAD = 4.0  # cells beyond the gaze, where the corridor is most salient
+_REACH = 2.5  # cells: the spread round that place
+_ELSEWHERE = 0.005  # the saliency of the rest of the corridor
+_MOST_ON_EXIT = 3.0  # cells' worth. Every hop after a path's end is on its exit
+_HOPS_PER_SIDE = 3  # paths are followed for this many times the maze's side
+_PIXELS_PER_CELL = 2
+_BLUR = 1.5  # pixels
+_LEAST_EXPONENT = -30  # of the blur, to keep its products clear of slow, subnormal numbers
+_FLOOR = 2e-3  # everywhere, so that attention near the gaze never vanishes
+
+
+def corridor_ahead(belief: Belief) -> np.ndarray:
+    """(n, 57, 57) saliency."""
+    size = belief.field.size
+    by_episode = [maps_by_hop(solution, size, hops=_HOPS_PER_SIDE * size) for solution in belief.solutions()]
+    path_by_hop = torch.from_numpy(np.stack(by_episode, axis=1, dtype=np.float32))  # (hops, n, size, size)
+
+    hops = torch.arange(len(path_by_hop))[:, None]
+    beyond_gaze = hops - nearest_hop(path_by_hop, belief.gaze)
+    near_lead = (-(((beyond_gaze - _LEAD) / _REACH) ** 2) / 2).exp()
+    interest = _ELSEWHERE + torch.where(beyond_gaze > 0, near_lead, 0)
+
+    on_cells = torch.einsum("kn,knyx->nyx", interest, path_by_hop).clamp(max=_MOST_ON_EXIT)
+    return _onto_pixels(on_cells, belief.field).numpy() + _FLOOR
+
+
+def _onto_pixels(on_cells: Tensor, field: Field) -> Tensor:
+    cell_centers = _PIXELS_PER_CELL * torch.arange(field.size)
+    cell_to_pixel = torch.tensor(field.grid)[:, None] - cell_centers
+    blur = (-((cell_to_pixel / _BLUR) ** 2) / 2).clamp(min=_LEAST_EXPONENT).exp()
+    return blur @ on_cells @ blur.T

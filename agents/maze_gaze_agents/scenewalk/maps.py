@@ -1,0 +1,53 @@
+"""SceneWalk's state after a fixation, and the priority map that is read from it."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+_LEAST_TOTAL = 1e-150  # its square, in the gradient of a quotient, is still above 0
+
+
+class Maps(NamedTuple):
+    """The model after a fixation of each of n scanpaths. Maps are (n, G, G), or (k, n, G, G) for k fixations."""
+
+    attention: Tensor
+    inhibition: Tensor
+    potential: Tensor  # max(u, 0)
+    zeta: Tensor
+    recent: np.ndarray  # (1 or 2, n, 2): the last fixations, in order
+    pending: np.ndarray  # (n,) seconds of the last fixation that come after the next is chosen
+
+    @property
+    def priority(self) -> Tensor:
+        """P, from which the next fixation is drawn."""
+        return self._as_probability(self.potential)
+
+    def shown(self) -> dict[str, Tensor]:
+        """The three maps that figures show, by name."""
+        return {"attention": self.attention, "inhibition": self.inhibition, "priority": self.priority}
+
+    def probability(self, cells: np.ndarray) -> Tensor:
+        """P at one (column, row) of each map."""
+        size = self.potential.shape[-1]
+        places = torch.from_numpy(cells[..., 1] * size + cells[..., 0])
+        potential_there = self.potential.flatten(-2).gather(-1, places[..., None])
+        as_maps_of_one_cell = potential_there[..., None]
+        return self._as_probability(as_maps_of_one_cell)[..., 0, 0]
+
+    def last(self) -> "Maps":
+        """Of the maps after k fixations, those after the last."""
+        return self._replace(attention=self.attention[-1], inhibition=self.inhibition[-1], potential=self.potential[-1])
+
+    def _as_probability(self, potential: Tensor) -> Tensor:
+        """P = (1 − ζ) · norm(max(u, 0)) + ζ / G², for all or some of the cells. A map of zeros counts as uniform."""
+        uniform = 1 / self.potential.shape[-1] ** 2
+        whole = total(self.potential)
+        normalised = torch.where(whole > 0, potential / whole.clamp(min=_LEAST_TOTAL), uniform)
+        return (1 - self.zeta) * normalised + self.zeta * uniform
+
+
+def total(maps: Tensor) -> Tensor:
+    """(..., 1, 1): the sum of each map."""
+    return maps.sum((-2, -1), keepdim=True)
