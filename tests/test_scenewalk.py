@@ -99,6 +99,18 @@ def test_gradients(switches):
     assert torch.autograd.gradcheck(lambda values: likelihood(model, values), free_values(model), atol=1e-4)
 
 
+@pytest.mark.parametrize("base", [Switches(), EXTENDED])
+@pytest.mark.parametrize("inhibition", ["subtractive", "divisive"])
+@pytest.mark.parametrize("oculomotor", ["off", "add", "mult"])
+def test_reusing_memory_changes_no_likelihood_and_breaks_no_gradient(base, inhibition, oculomotor):
+    model = SceneWalk(GRID, switches=replace(base, inhibition=inhibition, oculomotor=oculomotor))
+    scene = SCENES["scene0"].copy()
+    with_gradient = likelihood(model, free_values(model))
+    with_gradient.backward()
+    assert model.log_likelihood(scene, XY, SECONDS).sum() == pytest.approx(with_gradient.item(), rel=1e-12)
+    assert (scene == SCENES["scene0"]).all()
+
+
 @pytest.mark.parametrize("switches", SWITCHES)
 @pytest.mark.parametrize("exponent", [0.01, 1, 100])
 @pytest.mark.parametrize(("rate", "sigma"), [(1e30, 0.01), (1e30, 5), (1e-3, 0.01), (10, 500)])

@@ -12,57 +12,83 @@ import torch
 from maze_gaze_agents.scenewalk import Grid, Parameters, SceneWalk
 from speed_cases import best_of, in_fresh_process
 
-MODEL = SceneWalk(Grid((0, 33), (0, 25)), Parameters(gamma=1.3))
+GRID = Grid(x=(0, 33), y=(0, 25))
+MODEL = SceneWalk(GRID, Parameters(gamma=1.3))
+
+
+def norm(values):
+    return values / values.sum()
+
+
+def blob(cell, sigma):
+    offsets = np.arange(GRID.size) - cell[:, None]
+    widths = sigma * GRID.cells_per_degree[:, None]
+    across, down = np.exp(-((offsets / widths) ** 2) / 2)
+    return np.outer(down, across)
+
+
+def relax(current, target, omega, seconds):
+    return target + np.exp(-omega * seconds) * (current - target)
 
 
 def plain_numpy(saliency, xy, durations):
-    p, cells, axis = MODEL.parameters, MODEL.grid.to_cells(xy), np.arange(128)
-    attention = inhibition = np.full(saliency.shape, 2.0**-63)
+    theta = MODEL.parameters
+    cells = GRID.to_cells(xy)
+    attention = np.full(saliency.shape, 2.0**-63)
+    inhibition = attention
 
-    def norm(x):
-        return x / x.sum()
-
-    def blob(cell, sigma):
-        across, down = np.exp(-(((axis - cell[:, None]) / (sigma / MODEL.grid.extent[:, None] * 128)) ** 2) / 2)
-        return np.outer(down, across)
-
-    for cell, following, seconds in zip(cells, cells[1:], durations, strict=False):
-        target = norm(saliency * blob(cell, p.sigma_attention))
-        attention = target + np.exp(-p.omega_attention * seconds) * (attention - target)
-        target = norm(blob(cell, p.sigma_inhibition))
-        inhibition = target + np.exp(-p.omega_inhibition * seconds) * (inhibition - target)
-        u = np.maximum(norm(attention**p.lambda_) - p.inhibition_strength * norm(inhibition**p.gamma), 0)
-        yield np.log2((1 - p.zeta) * u[following[1], following[0]] / u.sum() + p.zeta / 128**2)
+    for cell, (next_column, next_row), seconds in zip(cells[:-1], cells[1:], durations[:-1], strict=True):
+        attention = relax(attention, norm(saliency * blob(cell, theta.sigma_attention)), theta.omega_attention, seconds)
+        inhibition = relax(inhibition, norm(blob(cell, theta.sigma_inhibition)), theta.omega_inhibition, seconds)
+        u = norm(attention**theta.lambda_) - theta.inhibition_strength * norm(inhibition**theta.gamma)
+        potential = np.maximum(u, 0)
+        share = potential[next_row, next_column] / potential.sum()
+        yield np.log2((1 - theta.zeta) * share + theta.zeta / GRID.size**2)
 
 
 def data(n):
+    """Saliencies, scanpaths and durations."""
     rng = np.random.default_rng(0)
-    scanpaths = [rng.uniform((0, 0), (33, 25), (k, 2)) for k in rng.integers(6, 15, n)]
-    return [MODEL.grid.density(np.vstack(scanpaths[:9]))] * n, scanpaths, [np.full(len(xy), 0.25) for xy in scanpaths]
+    scanpaths = [rng.uniform((0, 0), GRID.extent, (length, 2)) for length in rng.integers(6, 15, n)]
+    saliency = GRID.density(np.vstack(scanpaths[:9]))
+    durations = [np.full(len(xy), 0.25) for xy in scanpaths]
+    return [saliency] * n, scanpaths, durations
 
 
 def with_gradient(arguments):
-    free = {name: torch.tensor(float(getattr(MODEL.parameters, name))).double() for name in MODEL.switches.fittable}
-    for _, bits in MODEL.batches(*arguments, {name: value.requires_grad_() for name, value in free.items()}):
+    free = {
+        name: torch.tensor(getattr(MODEL.parameters, name), dtype=torch.float64, requires_grad=True)
+        for name in MODEL.switches.fittable
+    }
+    for _, bits in MODEL.batches(*arguments, free):
         bits.sum().backward()
+
+
+def peak_megabytes(n):
+    lines = [
+        f"import sys; sys.path[:0] = {sys.path[:1]}",
+        "from speed_cases.scenewalk import data, with_gradient",
+        f"with_gradient(data({n}))",
+    ]
+    _, megabytes = in_fresh_process("\n".join(lines))
+    return megabytes
 
 
 def rows():
     arguments = data(64)
-    scanpaths = list(zip(*arguments, strict=True))
-    assert np.allclose(list(plain_numpy(*scanpaths[0])), MODEL.log_likelihood(*scanpaths[0]))
+    trials = list(zip(*arguments, strict=True))
+    fixations = sum(len(xy) - 1 for _, xy, _ in trials)
+    assert np.allclose(list(plain_numpy(*trials[0])), MODEL.log_likelihood(*trials[0]))
     cases = {
-        "Plain NumPy": lambda: [list(plain_numpy(*scanpath)) for scanpath in scanpaths],
+        "Plain NumPy": lambda: [list(plain_numpy(*trial)) for trial in trials],
         "Likelihood": lambda: MODEL.log_likelihoods(*arguments),
-        "Likelihood, one scanpath a call": lambda: [MODEL.log_likelihood(*scanpath) for scanpath in scanpaths],
+        "Likelihood, one scanpath a call": lambda: [MODEL.log_likelihood(*trial) for trial in trials],
         "Likelihood with gradient": lambda: with_gradient(arguments),
     }
-    times, fixations = best_of(4, *cases.values()), sum(len(xy) - 1 for xy in arguments[1])
+    times = dict(zip(cases, best_of(4, *cases.values()), strict=True))
+
     yield "", "Measured", "Speed against NumPy's likelihood"
-    for name, time in zip(cases, times, strict=True):
-        yield name, f"{1000 * time / fixations:.2f} ms a fixation", f"{times[0] / time:.1f}×"
+    for name, time in times.items():
+        yield name, f"{1000 * time / fixations:.2f} ms a fixation", f"{times['Plain NumPy'] / time:.1f}×"
     for n in (64, 640):
-        code = (
-            f"import sys; sys.path[:0] = {sys.path[:1]}\nfrom speed_cases.scenewalk import *; with_gradient(data({n}))"
-        )
-        yield f"Peak memory with gradient, {n} scanpaths", f"{in_fresh_process(code)[1]:.0f} MB", ""
+        yield f"Peak memory with gradient, {n} scanpaths", f"{peak_megabytes(n):.0f} MB", ""

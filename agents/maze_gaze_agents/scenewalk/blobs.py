@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from maze_gaze_agents.scenewalk.grid import Grid
-from maze_gaze_agents.scenewalk.maps import total
+from maze_gaze_agents.scenewalk.maps import reusing, total
 
 FLOOR = 1e-100  # of a blob's factor or a saliency, against its peak: a product of three still has a logarithm
 _NARROWEST = 0.1  # cells
@@ -23,11 +23,12 @@ class Blob(NamedTuple):
 
     def normalised(self, saliency: Tensor | None = None) -> Tensor:
         """norm(blob), or norm(S · blob)."""
-        rows = self.across
-        if saliency is not None:
-            rows = rows * saliency
+        if saliency is None:
+            mass = total(self.down) * total(self.across)
+            return self.down / mass * self.across
+        rows = self.across * saliency
         mass = total(self.down * rows.sum(-1, keepdim=True))
-        return self.down / mass * rows
+        return torch.mul(self.down / mass, rows, out=reusing(rows))
 
 
 def blob(grid: Grid, cells: np.ndarray, sigma_x: Tensor, sigma_y: Tensor) -> Blob:

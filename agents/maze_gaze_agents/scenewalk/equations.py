@@ -13,7 +13,7 @@ from torch import Tensor
 
 from maze_gaze_agents.scenewalk.blobs import Blob, blob, blob_or_flat, offsets
 from maze_gaze_agents.scenewalk.grid import Grid
-from maze_gaze_agents.scenewalk.maps import Maps
+from maze_gaze_agents.scenewalk.maps import Maps, reusing
 from maze_gaze_agents.scenewalk.parameters import Switches
 from maze_gaze_agents.scenewalk.potential import Theta, potential
 
@@ -165,10 +165,14 @@ def _relax(current: Tensor, phases: list[_Phase]) -> Tensor:
     by_phase = [zip(phase.target.unbind(), phase.kept.unbind(), strict=True) for phase in phases]
     after_each = []
     for phases_of_fixation in zip(*by_phase, strict=True):
-        for target, kept in phases_of_fixation:
+        *early_phases, (last_target, last_kept) = phases_of_fixation
+        for target, kept in early_phases:
             current = torch.lerp(target, current, kept)
+        current = torch.lerp(last_target, current, last_kept, out=reusing(last_target))
         after_each.append(current)
-    return torch.stack(after_each)
+    if torch.is_grad_enabled():
+        return torch.stack(after_each)
+    return phases[-1].target  # each fixation's map has been written over its target
 
 
 def _decay(omega: Tensor, seconds: np.ndarray) -> Tensor:

@@ -51,3 +51,13 @@ class Maps(NamedTuple):
 def total(maps: Tensor) -> Tensor:
     """(..., 1, 1): the sum of each map."""
     return maps.sum((-2, -1), keepdim=True)
+
+
+def reusing(spent: Tensor) -> Tensor | None:
+    """An `out=` that writes a result over maps that are no longer needed, unless a gradient may need them.
+
+    Fresh memory from the system costs about half as much again as the arithmetic on it.
+    """
+    if torch.is_grad_enabled():
+        return None
+    return spent

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from maze_gaze_agents.scenewalk.blobs import offsets
 from maze_gaze_agents.scenewalk.grid import Grid
-from maze_gaze_agents.scenewalk.maps import total
+from maze_gaze_agents.scenewalk.maps import reusing, total
 from maze_gaze_agents.scenewalk.parameters import Switches
 
 Theta = Mapping[str, Tensor]  # each parameter: one value, or (n, 1, 1) for one in each scanpath
@@ -36,15 +36,15 @@ def potential(
     elif switches.oculomotor == "add":
         q = _oculomotor_map(grid, theta, cells)
         weight = scale * theta["oculomotor_strength"] / total(q)
-        u = u.addcmul(weight, q)
-    return u.relu_()
+        u = torch.addcmul(u, weight, q, out=reusing(u))
+    return torch.nn.functional.relu(u, inplace=not torch.is_grad_enabled())
 
 
 def _subtractive(theta: Theta, attention: Tensor, inhibition: Tensor) -> Tensor:
     """u = norm(A^λ) − strength · norm(F^γ)."""
     excitation = _normalised_power(attention, theta["lambda_"])
     suppression = _normalised_power(inhibition, theta["gamma"])
-    return excitation.addcmul(-theta["inhibition_strength"], suppression)
+    return torch.addcmul(excitation, -theta["inhibition_strength"], suppression, out=reusing(excitation))
 
 
 def _log_divisive(grid: Grid, theta: Theta, attention: Tensor, inhibition: Tensor) -> Tensor:
@@ -69,5 +69,6 @@ def _normalised_power(maps: Tensor, exponent: Tensor) -> Tensor:
     """norm(maps^exponent)."""
     if not exponent.requires_grad and (exponent == 1).all():  # a usual value, and a quarter of the model's time
         return maps / total(maps)
-    log_power = exponent * maps.log()
-    return log_power.flatten(-2).softmax(-1).view(maps.shape)
+    logs = maps.log()
+    log_power = torch.mul(exponent, logs, out=reusing(logs)).flatten(-2)
+    return torch.softmax(log_power, dim=-1, out=reusing(log_power)).view(maps.shape)
