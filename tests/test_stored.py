@@ -77,7 +77,11 @@ def test_an_unfinished_run_goes_on(run, capsys):
     train(recipe_for(settings.pop("name"), **settings), "run", quiet=True)
     assert "resuming from iteration 2" in capsys.readouterr().out
     spent, unbroken = (card_of(folder).spent for folder in (Path("run"), run))
-    assert (spent.iterations, spent.glimpses) == (3, unbroken.glimpses)
+    assert spent.iterations == 3
+    if run.name == "scenewalk":  # its third update is now a pass over all the trials, and was over two
+        assert spent.glimpses > unbroken.glimpses
+    else:
+        assert spent.glimpses == unbroken.glimpses
     if run.name in ("sim", "tracer"):  # RL starts new episodes, and a fit now has merged durations
         resumed = load_file("run/weights.safetensors")
         for name, weight in load_file(run / "weights.safetensors").items():

@@ -6,7 +6,7 @@ from maze_gaze_train.commands.scenewalk_fit import Fit
 from maze_gaze_train.commands.scenewalk_score import Score
 from maze_gaze_train.commands.scenewalk_setup import switches_named_in
 from maze_gaze_train.commands.scenewalk_simulate import Simulate
-from maze_gaze_train.commands.shared import parse
+from maze_gaze_train.commands.shared import parse, unchecked
 
 ACTIONS = {"score": Score, "fit": Fit, "simulate": Simulate}
 
@@ -16,9 +16,7 @@ def main(argv: list[str]) -> None:
     settings = ACTIONS[action]
     flags = argv[1:]
 
-    # tyro would show a refusal in a box of its own, so it gets a class that refuses nothing.
-    unchecked = type(settings.__name__, (settings,), {"__post_init__": lambda self: None})
-    values = vars(parse(f"scenewalk {action}", unchecked, flags, description=settings.__doc__))
+    values = vars(parse(f"scenewalk {action}", unchecked(settings), flags, description=settings.__doc__))
     values["switches_given"] = switches_named_in(flags)
     settings(**values).run()
 

@@ -20,11 +20,15 @@ def parse(name: str, function: Callable[..., Any], argv: list[str], **options: A
     return tyro.cli(function, prog=f"maze-gaze {name}", args=argv, **options)
 
 
+def unchecked(settings: type) -> type:
+    """A twin of a dataclass that refuses nothing, for tyro, which would show a refusal in a box of its own."""
+    return type(settings.__name__, (settings,), {"__post_init__": lambda self: None})
+
+
 def flags_given(name: str, default: Any, argv: list[str], description: str) -> dict[str, Any]:
     """Those fields of the dataclass `default` that `argv` sets, not yet validated."""
-    # tyro would show a refusal in a box of its own, so it gets a class that refuses nothing.
-    unchecked = type(type(default).__name__, (type(default),), {"__post_init__": lambda self: None})
-    parsed = parse(name, unchecked, argv, default=unchecked(**vars(default)), description=description)
+    settings = unchecked(type(default))
+    parsed = parse(name, settings, argv, default=settings(**vars(default)), description=description)
     typed = [word.partition("=")[0].removeprefix("--").replace("-", "_") for word in argv if word.startswith("--")]
     return {key: value for key, value in vars(parsed).items() if key in typed or value != getattr(default, key)}
 

@@ -71,6 +71,8 @@ class _Run:
     @property
     def progress(self) -> float:
         """The share of the budget that is spent."""
+        if self.trainer.has_converged():
+            return 1
         if self.recipe.minutes is None:
             return self.position.iteration / self.recipe.iterations
         return min(self.position.seconds / (60 * self.recipe.minutes), 1)

@@ -18,8 +18,12 @@ class Trainer(Protocol):
     def step(self, iteration: int, progress: float) -> None:
         """One update, `progress` (0 to 1) of the way through the budget."""
 
+    def has_converged(self) -> bool:
+        """Whether there is nothing left to spend the budget on."""
+        return False
+
     def finish(self) -> None:
-        """The budget is spent."""
+        """The last update has been made."""
         return None
 
     def figures(self) -> dict[str, float]:

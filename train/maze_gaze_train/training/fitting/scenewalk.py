@@ -48,6 +48,9 @@ class SceneWalkTrainer(Trainer):
     def step(self, iteration: int, progress: float) -> None:
         self.search.run(passes=1)
 
+    def has_converged(self) -> bool:
+        return self.search.converged
+
     def figures(self) -> dict[str, float]:
         uniform_bits = math.log2(1 / self.search.posterior.model.grid.size**2)
         return {"bits": self.search.best.bits_per_fixation - uniform_bits}
@@ -60,7 +63,7 @@ class SceneWalkTrainer(Trainer):
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        """A checkpoint of version 0.2 has only the `z` that it had reached, which serves in place of a pilot."""
+        """A version 1 checkpoint has only the `z` that it had reached, which serves in place of a pilot."""
         self.search.start = state["z"].numpy()
         if not state.get("has_pilot", False):
             self.search.pilot = None
