@@ -13,7 +13,9 @@ from PIL import Image
 from maze_gaze_env import read_scanpaths
 from maze_gaze_env.scanpaths import Screen
 from maze_gaze_env.scanpaths.detection import Detector, Trace
-from maze_gaze_env.trackers import ImportSettings, eyelink, import_scanpaths
+from maze_gaze_env.scanpaths.table_sources import open_table
+from maze_gaze_env.trackers import ImportSettings, import_scanpaths
+from maze_gaze_env.trackers.formats import eyelink
 from maze_gaze_env.trackers.geometry import Geometry
 from maze_gaze_env.trackers.manifest import read_manifest
 
@@ -52,6 +54,10 @@ def load(text, name="s1.asc", encoding="utf-8", **settings):
     return import_scanpaths(name, **SCREEN | settings)
 
 
+def blocks_of(path):
+    return eyelink.FORMAT.read(open_table(path), ImportSettings()).blocks
+
+
 def positions(scanpaths):
     return pytest.approx(scanpaths.fixations.select("x", "y").to_numpy(), abs=1)
 
@@ -71,7 +77,8 @@ def test_any_rate_and_eye(rate, eyes, newline, spaces):
 
 def test_2000_hz_with_each_timestamp_twice():
     assert positions(load(block(rate=2000, stamp="{}"))) == STOPS
-    assert set(np.diff(eyelink.read(Path("s1.asc"), ImportSettings()).segments[0].samples.time).round(7)) == {0.0005}
+    (recorded,) = blocks_of(Path("s1.asc"))
+    assert set(np.diff(recorded.time).round(7)) == {0.0005}
 
 
 def test_the_eye_changes_between_blocks():
@@ -264,5 +271,4 @@ def test_real_files_with_no_settings(reference, cli, file, detector, fixations, 
     scanpaths = read_scanpaths("out.csv")
     assert (scanpaths.detector["name"], len(scanpaths.fixations)) == (detector, fixations)
     if samples is not None:
-        segments = eyelink.read(reference / "trackers" / file, ImportSettings()).segments
-        assert sum(len(segment.samples.time) for segment in segments if segment.samples) == samples
+        assert sum(len(recorded.time) for recorded in blocks_of(reference / "trackers" / file)) == samples

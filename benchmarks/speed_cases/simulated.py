@@ -13,7 +13,8 @@ from maze_gaze_env.scanpaths import Trial
 
 def people(subjects):
     """Each subject follows the path of the same 100 mazes."""
-    rng, trials = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    trials = []
     mazes = {str(i): maze for i, maze in enumerate(generate_mazes(100, seed=0))}
     for subject in range(subjects):
         for name, maze in mazes.items():

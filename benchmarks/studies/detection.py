@@ -4,34 +4,62 @@ Two events match if they overlap in time.
 """
 
 import sys
+from collections import Counter, defaultdict
+from pathlib import Path
 
 import numpy as np
 
 from maze_gaze_env.datasets import li2022
-from maze_gaze_env.scanpaths.detection import Detector
-from maze_gaze_env.trackers import import_scanpaths
+from maze_gaze_env.scanpaths.detection import Detector, Trace
+from maze_gaze_env.scanpaths.table_sources import open_table
+from maze_gaze_env.trackers import ImportSettings
+from maze_gaze_env.trackers.formats import eyelink
+from maze_gaze_env.trackers.recording import Fixations
 
 
-def overlaps(a, b):
-    return (a[:, None, 0] < b[:, 1]) & (b[:, 0] < a[:, None, 1])
+def overlaps(ours, theirs):
+    """(ours, theirs), from rows of start and stop."""
+    our_start, our_stop = ours.T
+    their_start, their_stop = theirs.T
+    return (our_start[:, None] < their_stop) & (their_start < our_stop[:, None])
 
 
-counts = {}
-for trace, flags in li2022.traces():
-    found = Detector().detect(trace, trace.eyes / li2022.PIXELS_PER_DEGREE).saccades
-    both = overlaps(found, trace.runs(flags))
-    counts[trace.subject] = counts.get(trace.subject, 0) + np.array([both.any(1).sum(), both.any(0).sum(), *both.shape])
-for subject, (right, recalled, found, flagged) in (counts | {"all": sum(counts.values())}).items():
-    print(f"{subject}: precision {right / found:.3f}, recall {recalled / flagged:.3f} of {flagged} saccades")
+def matches(overlapping):
+    ours, theirs = overlapping.shape
+    return Counter(ours=ours, theirs=theirs, confirmed=overlapping.any(1).sum(), found=overlapping.any(0).sum())
 
-for file in sys.argv[1:]:
-    ours, theirs = (
-        import_scanpaths(file, detector=name, trial_start="(?!)")
-        .fixations.select("onset_s", "duration_s", "x", "y")
-        .to_numpy()
-        for name in ("velocity", "tracker")
-    )
-    both = overlaps(ours[:, :2].cumsum(1), theirs[:, :2].cumsum(1))
-    distance = np.median(np.linalg.norm(ours[:, None, 2:] - theirs[:, 2:], axis=2)[both])
-    print(f"{file}: {both.any(0).sum()} of the tracker's {len(theirs)} fixations found,", end=" ")
-    print(f"{both.any(1).sum()} of our {len(ours)} confirmed, a median of {distance:.1f} screen pixels apart")
+
+def against_flags():
+    counts = defaultdict(Counter)
+    for trace, flags in li2022.traces():
+        saccades = Detector().detect(trace, trace.eyes / li2022.PIXELS_PER_DEGREE).saccades
+        counts[trace.subject] += matches(overlaps(saccades, trace.runs(flags)))
+    counts["all"] = sum(counts.values(), Counter())
+    for subject, count in counts.items():
+        precision = count["confirmed"] / count["ours"]
+        recall = count["found"] / count["theirs"]
+        print(f"{subject}: precision {precision:.3f}, recall {recall:.3f} of {count['theirs']} saccades")
+
+
+def detected(block):
+    """In a whole recording block, with degrees as the tracker measures them."""
+    trace = Trace("", "", "", block.time, block.eyes, block.rate)
+    trial = Detector().detect(trace, block.eyes / block.pixels_per_degree).trial
+    return Fixations(trial.onset_s, trial.duration_s, trial.xy)
+
+
+def against_tracker(file):
+    blocks = eyelink.FORMAT.read(open_table(Path(file)), ImportSettings()).blocks
+    ours = Fixations.joined([detected(block) for block in blocks])
+    theirs = Fixations.joined([block.fixations for block in blocks])
+    overlapping = overlaps(np.column_stack([ours.onset, ours.end]), np.column_stack([theirs.onset, theirs.end]))
+    count = matches(overlapping)
+    distance = np.median(np.linalg.norm(ours.xy[:, None] - theirs.xy, axis=2)[overlapping])
+    print(f"{file}: {count['found']} of the tracker's {count['theirs']} fixations found,", end=" ")
+    print(f"{count['confirmed']} of our {count['ours']} confirmed, a median of {distance:.1f} screen pixels apart")
+
+
+if __name__ == "__main__":
+    against_flags()
+    for file in sys.argv[1:]:
+        against_tracker(file)

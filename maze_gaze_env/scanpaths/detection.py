@@ -11,6 +11,9 @@ from maze_gaze_env.support.validation import check_number
 
 _GAP = 1.8  # sampling intervals: more than this between two samples means that some are lost
 _ADAPTIVE_SDS = 6  # Engbert and Kliegl's (2003) multiple of the velocity noise
+_MEDIAN_SPEED_SDS = 1.18  # the median speed under round noise, in its standard deviations
+_REACH_SDS = 4  # of the Gaussian
+_LEAST_SIGMA = 0.01  # samples: no smoothing
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,9 @@ class Trace:
     def interval(self) -> float:
         if self.rate:
             return 1 / self.rate
-        return float(np.median(np.diff(self.time))) if len(self.time) > 1 else 0.0
+        if len(self.time) < 2:
+            return 0.0
+        return float(np.median(np.diff(self.time)))
 
     @cached_property
     def gaps(self) -> np.ndarray:
@@ -39,13 +44,16 @@ class Trace:
     def loss(self) -> float:
         """The share of the trial in which no eye was tracked."""
         span = self.time[-1] - self.time[0] + self.interval
-        tracked = np.isfinite(self.eyes).all(2).any(0).sum() * self.interval
-        return float(max(0, 1 - tracked / span)) if span else 1.0
+        if span == 0:
+            return 1.0
+        tracked = has_position(self.eyes).any(0).sum() * self.interval
+        return float(max(0, 1 - tracked / span))
 
     def runs(self, inside: np.ndarray) -> np.ndarray:
         """(runs, 2): start and stop of each stretch of samples that are `inside`, split at gaps."""
         joined = inside[:-1] & inside[1:] & ~self.gaps
-        starts, lasts = inside & ~np.r_[False, joined], inside & ~np.r_[joined, False]
+        starts = inside & ~np.r_[False, joined]
+        lasts = inside & ~np.r_[joined, False]
         return np.stack([np.flatnonzero(starts), np.flatnonzero(lasts) + 1], 1)
 
 
@@ -81,37 +89,53 @@ class Detector:
         tracked = np.isfinite(speeds)
         if not tracked.any():
             return Detection(fixations_in(trace, tracked[0]), np.empty((0, 2), int), np.empty((0, 2)))
-        # The median speed under round noise of standard deviation σ is 1.18 σ.
-        threshold = self.threshold or _ADAPTIVE_SDS * float(np.median(speeds[tracked])) / 1.18
-        for speed, good in zip(speeds, tracked, strict=True):
-            # A closing lid drags the gaze, so fast samples beside lost ones belong to the blink.
-            broken = np.r_[False, ~good[:-1] | ~good[1:] | trace.gaps, False]
-            for start, stop in trace.runs(speed > threshold).tolist():
-                if broken[start] or broken[stop]:
-                    good[start:stop] = False
+        threshold = self.threshold
+        if threshold is None:
+            threshold = _ADAPTIVE_SDS * float(np.median(speeds[tracked])) / _MEDIAN_SPEED_SDS
+        for eye_speed, eye_tracked in zip(speeds, tracked, strict=True):
+            _lose_edges_of_blinks(trace, eye_speed > threshold, eye_tracked)
         with np.errstate(invalid="ignore"):
             speed = np.where(tracked, speeds, 0).sum(0) / tracked.sum(0)
-        saccades, gaze = trace.runs(speed > threshold), _cyclopean(degrees, tracked)
-        before, after = np.maximum(saccades[:, 0] - 1, 0), np.minimum(saccades[:, 1], len(gaze) - 1)
-        amplitudes = np.linalg.norm(gaze[after] - gaze[before], axis=1)
-        peaks = [speed[start:stop].max() for start, stop in saccades.tolist()]
+        saccades = trace.runs(speed > threshold)
+        main_sequence = _main_sequence(saccades, _cyclopean(degrees, tracked), speed)
         trial = fixations_in(trace, speed <= threshold, self.min_fixation_ms, tracked)
-        return Detection(trial, saccades, np.column_stack([amplitudes, peaks]))
+        return Detection(trial, saccades, main_sequence)
+
+    def noise_gain(self, interval: float) -> float:
+        """The standard deviation of velocity along an axis, for each unit of white noise in position."""
+        weights = np.pad(_gaussian(self._sigma(interval)), 2)
+        return float(np.linalg.norm(np.gradient(weights, interval)))
+
+    def _sigma(self, interval: float) -> float:
+        """In samples."""
+        return max(self.smoothing_ms / 1000 / interval, _LEAST_SIGMA)
 
     def _speed(self, trace: Trace, eye: np.ndarray) -> np.ndarray:
         speed = np.full(len(eye), np.nan)
-        for start, stop in trace.runs(np.isfinite(eye).all(1)).tolist():
+        for start, stop in trace.runs(has_position(eye)).tolist():
             if stop - start > 1:
-                sigma = max(self.smoothing_ms / 1000 / trace.interval, 0.01)
-                smooth = _smoothed(eye[start:stop], sigma)
-                speed[start:stop] = np.hypot(*np.gradient(smooth, trace.interval, axis=0).T)
+                x, y = (self._velocity(axis, trace.interval) for axis in eye[start:stop].T)
+                np.hypot(x, y, out=speed[start:stop])
         return speed
+
+    def _velocity(self, positions: np.ndarray, interval: float) -> np.ndarray:
+        """Along one axis. The smoothing is not SciPy's, since `play --free` runs in a base install."""
+        weights = _gaussian(self._sigma(interval))
+        padded = np.pad(positions, len(weights) // 2, mode="edge")
+        return np.gradient(np.convolve(padded, weights, mode="valid"), interval)
+
+
+def has_position(xy: np.ndarray) -> np.ndarray:
+    """(..., 2) to (...): whether both x and y are known."""
+    return np.isfinite(xy[..., 0]) & np.isfinite(xy[..., 1])
 
 
 def fixations_in(trace: Trace, still: np.ndarray, min_ms: float = 100.0, tracked: np.ndarray | None = None) -> Trial:
     """Each long enough run of `still` samples, at its mean position."""
-    gaze = _cyclopean(trace.eyes, np.isfinite(trace.eyes).all(2) if tracked is None else tracked)
-    runs = trace.runs(still & np.isfinite(gaze).all(1))
+    if tracked is None:
+        tracked = has_position(trace.eyes)
+    gaze = _cyclopean(trace.eyes, tracked)
+    runs = trace.runs(still & has_position(gaze))
     onsets = trace.time[runs[:, 0]]
     durations = (trace.time[runs[:, 1] - 1] - onsets + trace.interval).round(7)
     long = durations >= min_ms / 1000
@@ -119,21 +143,43 @@ def fixations_in(trace: Trace, still: np.ndarray, min_ms: float = 100.0, tracked
     return Trial(trace.subject, trace.trial, trace.stimulus, xy.reshape(-1, 2), onsets[long].round(7), durations[long])
 
 
-def _smoothed(xy: np.ndarray, sigma: float) -> np.ndarray:
-    """By a Gaussian of `sigma` samples. Not SciPy's, since `play --free` runs in a base install."""
-    reach = round(4 * sigma)
+def _lose_edges_of_blinks(trace: Trace, fast: np.ndarray, tracked: np.ndarray) -> None:
+    """A closing lid drags the gaze, so fast samples beside lost ones belong to the blink. Changes `tracked`."""
+    broken = np.r_[False, ~tracked[:-1] | ~tracked[1:] | trace.gaps, False]
+    for start, stop in trace.runs(fast).tolist():
+        if broken[start] or broken[stop]:
+            tracked[start:stop] = False
+
+
+def _main_sequence(saccades: np.ndarray, gaze: np.ndarray, speed: np.ndarray) -> np.ndarray:
+    before = np.maximum(saccades[:, 0] - 1, 0)
+    after = np.minimum(saccades[:, 1], len(gaze) - 1)
+    amplitudes = np.linalg.norm(gaze[after] - gaze[before], axis=1)
+    peaks = [speed[start:stop].max() for start, stop in saccades.tolist()]
+    return np.column_stack([amplitudes, peaks])
+
+
+def _gaussian(sigma: float) -> np.ndarray:
+    """Weights that sum to 1, for a standard deviation of `sigma` samples."""
+    reach = round(_REACH_SDS * sigma)
     weights = np.exp(-((np.arange(-reach, reach + 1) / sigma) ** 2) / 2)
-    padded = np.pad(xy, [(reach, reach), (0, 0)], mode="edge")
-    return np.column_stack([np.convolve(axis, weights / weights.sum(), mode="valid") for axis in padded.T])
+    return weights / weights.sum()
 
 
 def _cyclopean(eyes: np.ndarray, tracked: np.ndarray) -> np.ndarray:
     """The mean of the eyes. Where one is lost the other stands in, less its usual offset from the mean."""
     if len(eyes) == 1:
         return np.where(tracked[0, :, None], eyes[0], np.nan)
-    (left, right), both = eyes, tracked[0] & tracked[1]
-    offset = np.median((left - right)[both], axis=0) / 2 if both.any() else 0
-    gaze = np.where(both[:, None], (left + right) / 2, np.nan)
-    for eye, alone, shift in [(left, tracked[0] & ~both, -offset), (right, tracked[1] & ~both, offset)]:
-        gaze[alone] = eye[alone] + shift
+    left, right = eyes
+    left_tracked, right_tracked = tracked
+    both = left_tracked & right_tracked
+    gaze = (left + right) / 2
+    gaze[~both] = np.nan
+    left_alone = left_tracked & ~both
+    right_alone = right_tracked & ~both
+    offset = 0
+    if both.any() and (left_alone | right_alone).any():
+        offset = np.median((left - right)[both], axis=0) / 2
+    gaze[left_alone] = left[left_alone] - offset
+    gaze[right_alone] = right[right_alone] + offset
     return gaze

@@ -1,18 +1,20 @@
 """Fixation tables: our CSV with its JSON companion, and other programs' tables."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from maze_gaze_env.mazes.storage import maze_from_json, maze_to_json
-from maze_gaze_env.scanpaths.columns import LABELS, with_mapping
-from maze_gaze_env.scanpaths.fixation_rows import FIXATION_COLUMNS, fixation_rows
+from maze_gaze_env.scanpaths.columns import LABELS, TableSettings, TimeUnit, position_unit
+from maze_gaze_env.scanpaths.fixation_layouts import ANY_TABLE, DATA_VIEWER, FIXATION_ROLES, FixationLayout
+from maze_gaze_env.scanpaths.fixation_rows import foreign_rows, own_rows
 from maze_gaze_env.scanpaths.record import SCHEMA, TRIAL_KEY, Scanpaths, Screen, concatenate
-from maze_gaze_env.scanpaths.table_files import read_table, write_table
-from maze_gaze_env.scanpaths.tables import Table, plain
+from maze_gaze_env.scanpaths.table_files import COUNTS, Selection, find_header, read_table, write_table
+from maze_gaze_env.scanpaths.table_sources import TableSource, open_table
+from maze_gaze_env.scanpaths.tables import Table
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.files import (
     OtherFormat,
@@ -28,6 +30,16 @@ from maze_gaze_env.support.files import (
 from maze_gaze_env.task.field import PIXELS_PER_DEGREE
 
 VERSION = 2
+
+
+@dataclass(frozen=True)
+class FixationFile:
+    """A fixation table as it was read."""
+
+    scanpaths: Scanpaths
+    header_unit: str | None  # of positions, as in `x_px`
+    rows_not_asked_for: int
+    unplaced: list[tuple[str, str, int]]  # a subject, a trial, and how many of its fixations have no position
 
 
 def companion(path: PathLike) -> Path:
@@ -54,7 +66,7 @@ def write_scanpaths(scanpaths: Scanpaths, path: PathLike, *, overwrite: bool = F
         "units": scanpaths.units,
         "maze_px_per_degree": scanpaths.maze_px_per_degree if scanpaths.units == "maze_px" else None,
         "origin": scanpaths.origin,
-        "screen": scanpaths.screen and asdict(scanpaths.screen),
+        "screen": asdict(scanpaths.screen) if scanpaths.screen else None,
         "device": scanpaths.device,
         "detector": scanpaths.detector,
         "notes": scanpaths.notes,
@@ -75,33 +87,77 @@ def write_scanpaths(scanpaths: Scanpaths, path: PathLike, *, overwrite: bool = F
 
 
 def read_scanpaths(
-    path: PathLike, *, columns: Mapping[str, str] | None = None, time_unit: str | None = None
+    path: PathLike,
+    *,
+    columns: Mapping[str, str] | None = None,
+    time_unit: TimeUnit | None = None,
+    onset_unit: TimeUnit | None = None,
+    duration_unit: TimeUnit | None = None,
 ) -> Scanpaths:
     """Read a fixation table, or every `.csv` in a folder. Without a JSON companion, units are "unknown".
 
-    `columns` names the header for a role, as in `{"x": "PosX"}`. `time_unit` is for headers that state none.
+    `columns` names the header for a role, as in `{"x": "PosX"}`. The units are for headers that state none.
     """
     path = Path(path)
-    if path.is_dir():
-        files = sorted(file for file in path.iterdir() if file.suffix.lower() == ".csv")
-        if not files:
-            raise UserError(f"{path} holds no .csv file of fixations")
-        return concatenate([read_scanpaths(file, columns=columns, time_unit=time_unit) for file in files])
+    settings = TableSettings(
+        columns={} if columns is None else columns,
+        time_unit=time_unit,
+        onset_unit=onset_unit,
+        duration_unit=duration_unit,
+    )
+    if not path.is_dir():
+        return _read_one(path, settings)
+    files = sorted(file for file in path.iterdir() if file.suffix.lower() == ".csv")
+    if not files:
+        raise UserError(f"{path} holds no .csv file of fixations")
+    return concatenate([_read_one(file, settings) for file in files])
 
-    table = read_table(path, with_mapping(FIXATION_COLUMNS, columns), ["x", "y", *(columns or {})])
+
+def _read_one(path: Path, settings: TableSettings) -> Scanpaths:
+    source = open_table(path)
+    is_report = any(header.has(*DATA_VIEWER.names["x"]) for header in source.headers)
+    file = read_fixation_file(source, DATA_VIEWER if is_report else ANY_TABLE, settings)
+    if not file.unplaced:
+        return file.scanpaths
+    excluded = [
+        {"subject": subject, "trial": trial, "reason": f"{count} fixation(s) with no position"}
+        for subject, trial, count in file.unplaced
+    ]
+    return replace(file.scanpaths, notes={**file.scanpaths.notes, "excluded": excluded})
+
+
+def read_fixation_file(source: TableSource, layout: FixationLayout, settings: TableSettings) -> FixationFile:
     try:
-        about = read_about(path)
+        about = read_about(source.path)
     except (FileNotFoundError, OtherFormat):  # a .json of the same name may be another program's
-        about, table = _about_foreign(table), table.tidied(*LABELS)
-    _check_whole(path, len(table.cells), about.pop("fixations", None))
-    fixations = fixation_rows(table, time_unit)
-    if len(lost := fixations.filter(pl.col("x").is_null() | pl.col("y").is_null())):
-        reason = pl.format("{} fixation(s) with no position", pl.len()).alias("reason")
-        excluded = lost.group_by("subject", "trial", maintain_order=True).agg(reason).to_dicts()
-        about["notes"] = {**about.get("notes", {}), "excluded": excluded}
-    fixations = fixations.drop_nulls(["x", "y"])
-    fixations = fixations.with_columns(pl.col("index").rank("ordinal").over(TRIAL_KEY) - 1)
-    return Scanpaths(fixations.select(list(SCHEMA)).cast(pl.Schema(SCHEMA)), **about)
+        about = None
+    whole = _read_columns(source, layout, settings, is_ours=about is not None)
+    table = whole.filter(pl.col(COUNTS))
+    if about is None:
+        about = _about_foreign(layout)
+        rows = foreign_rows(table, layout, settings)
+    else:
+        _check_whole(source.path, len(whole), about.pop("fixations"))
+        rows = own_rows(table, settings)
+
+    placed = pl.col("x").is_not_null() & pl.col("y").is_not_null()
+    unplaced = rows.filter(~placed).group_by("subject", "trial", maintain_order=True).len().rows()
+    rows = rows.filter(placed).with_columns(pl.col("index").rank("ordinal").over(TRIAL_KEY) - 1)
+    scanpaths = Scanpaths(rows.select(list(SCHEMA)).cast(pl.Schema(SCHEMA)), **about)
+    return FixationFile(scanpaths, position_unit(table), len(whole) - len(table), unplaced)
+
+
+def _read_columns(source: TableSource, layout: FixationLayout, settings: TableSettings, is_ours: bool) -> Table:
+    settings.check_roles(FIXATION_ROLES)
+    required = {role: layout.names[role] for role in ("x", "y")}
+    required |= {role: [name] for role, name in settings.named.items()}
+    header = find_header(source, required, layout.names)
+    columns = settings.choose_columns(header, layout.names)
+    if "x" not in columns or "y" not in columns:
+        raise UserError(f"--columns leaves {source.path} with no column for x or y")
+    numeric = [role for role in columns if role not in LABELS]
+    rows = {header.find_given(name): value for name, value in settings.rows.items()}
+    return read_table(source, Selection(header, columns, numeric, rows, verbatim=is_ours))
 
 
 def read_about(path: PathLike) -> dict[str, Any]:
@@ -111,7 +167,7 @@ def read_about(path: PathLike) -> dict[str, Any]:
         about = {name: document[name] for name in ("units", "origin", "device", "detector", "notes")}
         about["screen"] = Screen(**document["screen"]) if document["screen"] else None
         about["mazes"] = {name: maze_from_json(maze) for name, maze in document["mazes"].items()}
-        about["fixations"] = int(document.get("fixations") or 0)
+        about["fixations"] = int(document.get("fixations", 0))
         # Version 1 has no scale. Mazes that were shown on a lab's screen could have had any.
         unstated_scale = None if about["screen"] else PIXELS_PER_DEGREE
         about["maze_px_per_degree"] = document.get("maze_px_per_degree", unstated_scale)
@@ -126,7 +182,8 @@ def _check_whole(path: Path, rows: int, rows_written: int | None) -> None:
         )
 
 
-def _about_foreign(table: Table) -> dict[str, Any]:
-    if plain(table.headers["x"]) == "currentfixx":
-        return {"units": "screen_px", "origin": "top_left", "device": "EyeLink", "detector": {"name": "tracker"}}
-    return {"units": "unknown", "origin": "unknown"}
+def _about_foreign(layout: FixationLayout) -> dict[str, Any]:
+    about: dict[str, Any] = {"units": layout.units, "origin": layout.origin, "device": layout.device}
+    if layout.device != "unknown":
+        about["detector"] = {"name": "tracker"}
+    return about

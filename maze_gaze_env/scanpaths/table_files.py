@@ -1,47 +1,67 @@
 """Tables in files, as people save them: any usual separator, a title above the header, empty rows, xlsx."""
 
-import csv
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-import charset_normalizer
 import polars as pl
 import polars.selectors as cs
 
-from maze_gaze_env.scanpaths.tables import FORMULA, Names, Table, plain
+from maze_gaze_env.scanpaths.headers import Column, Header, Name, Names
+from maze_gaze_env.scanpaths.notation import Decimals, decimals_of, numbers
+from maze_gaze_env.scanpaths.table_sources import TableSource, check_one_sheet
+from maze_gaze_env.scanpaths.tables import FORMULA, Table
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.files import PathLike, write_bytes
 
-MAX_BYTES = 4_000_000_000
-_TITLE_LINES = 200
-_SEPARATORS = ",;\t| "
+COUNTS = "counts"  # the column that says whether a row is one of those asked for
+_NUMBER_AS_LABEL = r"^(\d+)[.,]0+$"
 
 
 class NoHeader(UserError):
     """No line of the file names the columns needed."""
 
 
-def check_size(path: Path) -> None:
-    if path.stat().st_size > MAX_BYTES:
-        raise UserError(f"{path} is over the limit of {MAX_BYTES // 10**9} GB: split it")
+@dataclass(frozen=True)
+class Selection:
+    """What to read of a table."""
+
+    header: Header
+    columns: Mapping[str, Column]  # by role
+    numeric: Collection[str]  # roles. The others are labels
+    rows: Mapping[Column, str] = field(default_factory=dict)  # a row counts if it has these values
+    verbatim: bool = False  # otherwise a label that a spreadsheet took for a number, such as 1.0, is put back
 
 
-def read_table(path: PathLike, names: Names, required: Sequence[str]) -> Table:
-    """The columns that `names` knows, from under the line that has all the `required` roles."""
-    path = Path(path)
-    check_size(path)
-    is_sheet = path.suffix.lower() in (".xlsx", ".xlsm", ".ods")
-    header, rows = (_read_sheet if is_sheet else _read_text)(path, names, required)
-    rows = rows.with_columns(cs.string().str.strip_chars().replace("", None))
-    rows = rows.filter(pl.any_horizontal(cs.string().is_not_null()))
-    places = _places(header, names)
-    for role, at in places.items():
-        if [plain(cell) for cell in header].count(plain(header[at])) > 1:
-            raise UserError(f"{path} has two columns named {header[at]!r}, so {role} is ambiguous")
-    if rows.is_empty():
-        raise UserError(f"{path} has no rows under its header")
-    cells = rows.select("line", **{role: pl.nth(at + 1) for role, at in places.items()})
-    return Table(path, cells, {role: header[at].strip() for role, at in places.items()})
+def find_header(source: TableSource, required: Mapping[str, Sequence[Name]], usual: Names) -> Header:
+    """Of the lines that have the `required` roles, the one with most `usual` roles: a title may mention a few."""
+
+    def lacking(header: Header) -> list[str]:
+        return [role for role, names in required.items() if not header.has(*names)]
+
+    complete = [header for header in source.headers if not lacking(header)]
+    if not complete:
+        roles = min(map(lacking, source.headers), key=len, default=list(required))
+        wanted = " or ".join(f"{role} (such as {required[role][0]!r})" for role in roles)
+        raise NoHeader(f"{source.path} has no column for {wanted}")
+    check_one_sheet(complete)
+    return max(complete, key=lambda header: sum(header.has(*names) for names in usual.values()))
+
+
+def read_table(source: TableSource, selection: Selection) -> Table:
+    """Numbers as floats, and labels as categories. A row that does not count keeps only its labels.
+
+    The text is converted a batch at a time, since it takes several times the memory of the result.
+    """
+    numeric = [role for role in selection.columns if role in selection.numeric]
+    decimals = decimals_of(_text_batches(source, selection), numeric)
+    batches = [_converted(batch, selection, decimals) for batch in _text_batches(source, selection)]
+    if not any(len(batch) for batch in batches):
+        raise UserError(f"{source.path} has no rows under its header")
+    table = replace(batches[0], cells=pl.concat((batch.cells for batch in batches), rechunk=False))
+    if not table.cells[COUNTS].any():
+        wanted = " and ".join(f"{value!r} under {column.header!r}" for column, value in selection.rows.items())
+        raise UserError(f"{source.path} has no row with {wanted}")
+    return table
 
 
 def write_table(table: pl.DataFrame, path: PathLike, *, overwrite: bool = False) -> None:
@@ -50,69 +70,41 @@ def write_table(table: pl.DataFrame, path: PathLike, *, overwrite: bool = False)
     write_bytes(path, text.encode(), overwrite=overwrite)
 
 
-def _places(header: Sequence[str], names: Names) -> dict[str, int]:
-    found = {plain(cell): at for at, cell in enumerate(header)}
-    places = {role: [found[n] for n in map(plain, options) if n in found] for role, options in names.items()}
-    return {role: at[0] for role, at in places.items() if at}
-
-
-def _find_header(path: Path, lines: list[list[str]], names: Names, required: Sequence[str]) -> int:
-    """Of the lines that have the `required` roles, the one with most roles: a title may mention a few."""
-    found = [_places(line, names) for line in lines]
-    lacking = [[role for role in required if role not in places] for places in found]
-    if [] in lacking:
-        return max(range(len(lines)), key=lambda i: (not lacking[i], len(found[i])))
-    wanted = [f"{role} (such as {names[role][0]!r})" for role in min(lacking, key=len, default=required)]
-    raise NoHeader(f"{path} has no column for {' or '.join(wanted)}")
-
-
-def _read_text(path: Path, names: Names, required: Sequence[str]) -> tuple[list[str], pl.DataFrame]:
-    text = charset_normalizer.from_path(path, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    content = str(text or "").replace("\r\n", "\n").replace("\r", "\n")
-    top = [line[:100_000] for line in content.split("\n", _TITLE_LINES)[:_TITLE_LINES]]
-    readings = [
-        next(csv.reader([line], delimiter=separator, skipinitialspace=separator != " "), [])
-        for line in top
-        for separator in _SEPARATORS
+def _text_batches(source: TableSource, selection: Selection) -> Iterator[Table]:
+    headers = {role: column.header for role, column in selection.columns.items()}
+    places = {role: column.place for role, column in selection.columns.items()}
+    counts = pl.lit(True)
+    for column, value in selection.rows.items():
+        name = f"column {column.place}"
+        places[name] = column.place
+        cell = pl.col(name).str.replace(_NUMBER_AS_LABEL, "$1").str.to_lowercase()
+        counts &= cell.eq_missing(value.lower())
+    to_convert = [
+        pl.when(COUNTS).then(_part(role, column)).alias(role)
+        for role, column in selection.columns.items()
+        if role in selection.numeric
     ]
-    found = _find_header(path, readings, names, required)
-    header, above, separator = readings[found], found // len(_SEPARATORS), _SEPARATORS[found % len(_SEPARATORS)]
-    # One spare column catches rows that are too long. An empty first row makes Polars accept those too short.
-    spare, schema = f"column {len(header)}", {f"column {at}": pl.String for at in range(len(header) + 1)}
-    body = separator * len(header) + "\n" + "".join(content.split("\n", above + 1)[above + 1 :])
-    try:
-        rows = pl.read_csv(
-            body.encode(), has_header=False, separator=separator, schema=schema, truncate_ragged_lines=True
-        )
-    except pl.exceptions.PolarsError as error:
-        raise UserError(f"{path} is not a readable table: {str(error).splitlines()[0]}") from None
-    rows = rows.with_row_index("line", above + 1)
-    if len(long := rows.filter(pl.col(spare).str.strip_chars() != "")):
-        raise UserError(f"{path}, line {long['line'][0]}: more cells than the header has. Decimal commas?")
-    return header, rows
+    for cells in source.batches(selection.header, places):
+        cells = cells.with_columns(cs.string().str.strip_chars().replace("", None))
+        cells = cells.filter(pl.any_horizontal(cs.string().is_not_null()))
+        cells = cells.with_columns(counts.alias(COUNTS)).with_columns(to_convert)
+        yield Table(source.path, cells.select("line", COUNTS, *headers), headers)
 
 
-def _read_sheet(path: Path, names: Names, required: Sequence[str]) -> tuple[list[str], pl.DataFrame]:
-    import fastexcel
+def _part(role: str, column: Column) -> pl.Expr:
+    """A cell that lacks the part stays whole, to be refused by its line."""
+    if column.part is None:
+        return pl.col(role)
+    return pl.coalesce(pl.col(role).str.extract(column.part), pl.col(role))
 
-    try:
-        book = fastexcel.read_excel(path)
-        sheets = [
-            pl.DataFrame(book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string"))
-            for name in book.sheet_names
-        ]
-    except fastexcel.FastExcelError as error:
-        raise UserError(f"{path} is not a readable workbook: {str(error).splitlines()[0]}") from None
-    tables, failure = [], NoHeader(f"{path} has no sheets")
-    for sheet in sheets:
-        top = [[cell or "" for cell in row] for row in sheet.head(_TITLE_LINES).iter_rows()]
-        try:
-            at = _find_header(path, top, names, required)
-            tables.append((top[at], sheet.with_row_index("line", 1)[at + 1 :]))
-        except NoHeader as error:
-            failure = error
-    if len(tables) > 1:
-        raise UserError(f"{path} has {len(tables)} sheets of data: save each as a file of its own")
-    if not tables:
-        raise failure
-    return tables[0]
+
+def _converted(batch: Table, selection: Selection, decimals: Decimals) -> Table:
+    columns = []
+    for role in selection.columns:
+        if role in selection.numeric:
+            columns.append(numbers(batch, role, decimals, selection.header.separator))
+        elif selection.verbatim:
+            columns.append(batch.cells[role].cast(pl.Categorical))
+        else:
+            columns.append(batch.cells[role].str.replace(_NUMBER_AS_LABEL, "$1").cast(pl.Categorical))
+    return replace(batch, cells=batch.cells.with_columns(columns))

@@ -9,8 +9,9 @@ import numpy as np
 
 from maze_gaze_env.mazes import Maze
 from maze_gaze_env.mazes.storage import maze_from_json, maze_to_json
-from maze_gaze_env.scanpaths import Screen, Trial
+from maze_gaze_env.scanpaths import Screen
 from maze_gaze_env.support.files import PathLike, read_document, reading, write_document
+from maze_gaze_env.support.validation import check_number
 
 VERSION = 1
 NAME = "manifest.json"
@@ -44,13 +45,17 @@ class Manifest:
         """On `screen`, which may have been measured anew since the stimuli were made."""
         return self.width_px / self.scale / replace(self, screen=screen).degrees
 
-    def stimulus_of(self, trial: Trial) -> str | None:
-        """By the image that the recording names, or if it names none by the trial's number."""
-        if trial.stimulus != trial.trial or PureWindowsPath(trial.stimulus).stem in self.mazes:
-            image = PureWindowsPath(trial.stimulus).stem  # takes either slash
-            return image if image in self.mazes else None
-        number = re.fullmatch(r"0*(\d+)(?: \(\d+\))?", trial.trial)
-        return self.trials.get(number[1]) if number else None
+    def stimulus_named(self, image: str) -> str | None:
+        """The maze that an image shows, whatever its folder and suffix."""
+        name = PureWindowsPath(image).stem  # takes either slash
+        return name if name in self.mazes else None
+
+    def stimulus_numbered(self, trial: str, shift: int = 0) -> str | None:
+        """The maze of the trial named 7, 007 or "7 (2)", or of the one `shift` trials later."""
+        number = re.fullmatch(r"0*([0-9]{1,9})(?: \(\d+\))?", trial)
+        if number is None:
+            return None
+        return self.trials.get(str(int(number[1]) + shift))
 
 
 def write_manifest(manifest: Manifest, folder: Path) -> None:
@@ -66,4 +71,8 @@ def read_manifest(path: PathLike) -> Manifest:
     with reading(path):
         mazes = {name: maze_from_json(maze) for name, maze in document["mazes"].items()}
         document.update(screen=Screen(**document["screen"]), mazes=mazes)
-        return Manifest(**document)
+        manifest = Manifest(**document)
+        if not mazes or not set(manifest.trials.values()) <= set(mazes):
+            raise ValueError("it lacks the mazes of its trials")
+        check_number("scale", manifest.scale, 1)
+        return manifest

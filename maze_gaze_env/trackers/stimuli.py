@@ -16,6 +16,8 @@ from maze_gaze_env.support.validation import check_number
 from maze_gaze_env.trackers.manifest import Manifest, write_manifest
 
 _MOST_ROUNDING = 0.2  # of the maze's width
+_DOT_RADIUS = 0.7  # maze pixels
+_COLOURS = {"wall": "000000", "corridor": "ffffff", "entrance": palette.ENTRANCE.removeprefix("#")}
 
 
 def export_stimuli(trials: Sequence[Maze], screen: Screen, folder: PathLike, degrees: float = 14.0) -> Manifest:
@@ -60,9 +62,11 @@ def _plan(trials: Sequence[Maze], screen: Screen, degrees: float) -> Manifest:
 
 def _picture(maze: Maze, manifest: Manifest) -> Image.Image:
     """White corridors on black, and a dot on the entrance."""
-    scale, image = manifest.scale, Image.new("P", (manifest.screen.width_px, manifest.screen.height_px))
-    image.putpalette(bytes.fromhex("000000" + "ffffff" + palette.ENTRANCE[1:]))
+    scale = manifest.scale
+    image = Image.new("P", (manifest.screen.width_px, manifest.screen.height_px))
+    image.putpalette(bytes.fromhex("".join(_COLOURS.values())))
     corridors = Image.fromarray(maze.image.repeat(scale, 0).repeat(scale, 1)).convert("P")
     image.paste(corridors, (manifest.left, manifest.top))
-    ImageDraw.Draw(image).circle(tuple(manifest.to_screen(maze.entrance) - 0.5), 0.7 * scale, fill=2)
+    center = manifest.to_screen(maze.entrance) - 0.5  # Pillow counts from the middle of a pixel
+    ImageDraw.Draw(image).circle(tuple(center), _DOT_RADIUS * scale, fill=list(_COLOURS).index("entrance"))
     return image

@@ -1,6 +1,6 @@
 """`maze-gaze import`"""
 
-from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 
 from tyro.conf import OmitArgPrefixes
@@ -8,21 +8,29 @@ from tyro.conf import OmitArgPrefixes
 from maze_gaze_env.scanpaths.storage import check_scanpaths_output, write_scanpaths
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.files import claim
-from maze_gaze_env.support.words import counted
 from maze_gaze_env.trackers import ImportSettings
-from maze_gaze_env.trackers.importing import import_with_quality
+from maze_gaze_env.trackers.account import describe_detector
+from maze_gaze_env.trackers.importing import import_with_account
 from maze_gaze_train.commands.shared import parse
+
+
+@dataclass(frozen=True)
+class Flags(ImportSettings):
+    """All are optional, where the file states them itself."""
+
+    def __post_init__(self) -> None:
+        """Refuses nothing, since tyro would show a refusal in a box of its own."""
 
 
 def run(
     files: list[Path],
     /,
     out: Path,
-    settings: OmitArgPrefixes[ImportSettings],
+    settings: OmitArgPrefixes[Flags],
     manifest: Path | None = None,
     report: bool = True,
 ) -> None:
-    """Turn EyeLink ASC files, tables of samples or tables of fixations into scanpaths.
+    """Turn recordings into scanpaths: EyeLink, Data Viewer, Tobii, Gazepoint, SMI, BIDS or any table.
 
     Args:
         files: The recordings.
@@ -30,31 +38,33 @@ def run(
         manifest: From `maze-gaze stimuli`. With it the result is in maze pixels, for `benchmark --humans`.
         report: Write the quality report.
     """
-    page = out.with_suffix(".quality.html")
     check_scanpaths_output(out)
-    scanpaths, quality = import_with_quality([path for file in files for path in _matches(file)], manifest, settings)
-    reasons = Counter(row["reason"] for row in scanpaths.notes["excluded"])
+    page = out.with_suffix(".quality.html")
+    paths = [path for file in files for path in _matches(file)]
+    scanpaths, account = import_with_account(paths, manifest, ImportSettings(**vars(settings)))
     if scanpaths.fixations.is_empty():
-        trials = counted(reasons.total(), "trial")
-        raise UserError(f"no fixation was found in {trials}: is the gaze missing, or in other units?")
+        raise UserError(f"no fixation was found. {' '.join(account.summary())}")
     with claim(out):  # the table comes last, so an import that is killed can simply be run again
         check_scanpaths_output(out)
         if report:
             from maze_gaze_env.trackers.quality import write_quality_report
 
-            write_quality_report(scanpaths, quality, page)
+            write_quality_report(scanpaths, account, page)
         write_scanpaths(scanpaths, out)
-    detector = (scanpaths.detector or {}).get("name", "unknown")
+    detector = describe_detector(scanpaths.detector)
     print(f"Wrote {scanpaths.amount} to {out}. Units: {scanpaths.units}. Detector: {detector}.")
-    for reason, count in reasons.items():
-        print(f"Left out, in {counted(count, 'trial')}: {reason}.")
+    for line in account.summary():
+        print(line)
     if report:
         print(f"Quality report: {page}")
 
 
 def _matches(file: Path) -> list[Path]:
     """Windows shells leave a pattern such as *.asc to the program."""
-    return [file] if file.exists() else sorted(file.parent.glob(file.name)) or [file]
+    if file.exists():
+        return [file]
+    matches = sorted(path for path in file.parent.glob("*") if path.match(file.name))
+    return matches if matches else [file]
 
 
 def main(argv: list[str]) -> None:
