@@ -74,6 +74,12 @@ def test_a_workbook():
         ("index,x,y\n1,2,3\n1,4,5\n", "line 3: index '1' is repeated"),
         (CLEAN.replace("B,2", "ZOË,2"), "line 4: subject 'ZOË' is spelled another way"),
         ("subject,x,y\nA,1,2\nA,3,4\nTotal,4,6\n", "line 4: subject 'Total' looks like a summary"),
+        ("x\ty\n900\t5\n1.200\t5\n", "decimals or thousands"),
+        ('x,y,note\n1,2,"open\n3,4,b\n', "unmatched quotation mark"),
+        ("trial,x,y\n1,0,0\n2,0,0\n1,0,0\n", "line 4: trial '1' comes back"),
+        ("x,y,onset_ms\n0,0,300\n0,0,0\n", "line 3: onset_ms '0' is no later"),
+        ("x,y,onset_ms,duration_ms\n0,0,0,500\n0,0,300,100\n", "before the previous fixation ends"),
+        ('x\ty\tnote\n1\t2\t"a\nb"\n', "line 3: a quoted cell runs on"),
         ("x,y\n", "no rows"),
         ("", "no column"),
     ],
@@ -88,6 +94,37 @@ def test_column_names_and_units_can_be_given():
     assert_frame_equal(
         read(renamed, columns={"x": "PosX", "y": "PosY", "duration": "Dur"}, time_unit="ms"), read(CLEAN)
     )
+
+
+def test_a_lone_sign_beyond_ascii_is_read_as_utf_8():
+    assert read("x,y\n" + "0.25,0.5\n" * 70 + "−0.4,0.5\n")["x"][-1] == -0.4
+
+
+def test_a_variable_called_trial_does_not_merge_data_viewers_trials():
+    text = "trial,CURRENT_FIX_X,CURRENT_FIX_Y,CURRENT_FIX_START\n" + "a,1,1,5\na,2,2,300\n" * 2
+    assert read(text)["trial"].to_list() == ["1", "1", "2", "2"]
+
+
+def test_a_flag_never_overrides_a_headers_unit():
+    with pytest.raises(ValueError, match="'duration_ms' in ms, not s"):
+        read(CLEAN, time_unit="s")
+
+
+def test_onsets_count_from_the_start_of_their_trial():
+    header = "trial,x,y,onset_ms,duration_ms\n"
+    own_clocks = read(header + "1,0,0,20,100\n1,0,0,300,100\n2,0,0,50,100\n")
+    session_clock = read(header + "1,0,0,20,100\n1,0,0,300,100\n2,0,0,950,100\n")
+    assert own_clocks["onset_s"].to_list() == [0.02, 0.3, 0.05]
+    assert session_clock["onset_s"].to_list() == [0, 0.28, 0]
+
+
+def test_a_cell_in_a_workbooks_far_corner_is_refused():
+    with xlsxwriter.Workbook("t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["x", "y"])
+        sheet.write("XFD1048576", "note")
+    with pytest.raises(ValueError, match="XFD1048576"):
+        read_scanpaths("t.xlsx")
 
 
 labels = st.text("aé=+-@'\",; 0<.\n", min_size=1, max_size=6).filter(lambda text: text == text.strip())

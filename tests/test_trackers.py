@@ -14,6 +14,7 @@ from maze_gaze_env import read_scanpaths
 from maze_gaze_env.scanpaths import Screen
 from maze_gaze_env.scanpaths.detection import Detector, Trace
 from maze_gaze_env.scanpaths.table_sources import open_table
+from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.trackers import ImportSettings, import_scanpaths
 from maze_gaze_env.trackers.formats import eyelink
 from maze_gaze_env.trackers.geometry import Geometry
@@ -272,3 +273,87 @@ def test_real_files_with_no_settings(reference, cli, file, detector, fixations, 
     assert (scanpaths.detector["name"], len(scanpaths.fixations)) == (detector, fixations)
     if samples is not None:
         assert sum(len(recorded.time) for recorded in blocks_of(reference / "trackers" / file)) == samples
+
+
+def events(*lines):
+    return "\n".join(["START 1000 LEFT EVENTS", "EVENTS GAZE LEFT", *lines, "END 9000"])
+
+
+@pytest.fixture
+def one_maze(cli):
+    """The image of trial 1, and its entrance on the screen."""
+    cli("stimuli", "--screen-px", 1920, 1080, "--width-cm", 53, "--distance-cm", 60, "--count", 1)
+    _, image, x, y = pl.read_csv("stimuli/trials.csv").row(0)
+    return image, f"{x} {y}"
+
+
+@pytest.mark.parametrize(
+    "shown",
+    [
+        ["MSG 2000 SYNCTIME"],
+        ["MSG 2000 !V IMGLOAD FILL {}"],
+        ["MSG 1010 !V IMGLOAD FILL {}", "MSG 2000 SYNCTIME"],
+        ["MSG 1010 !V IMGLOAD FILL cross.png", "MSG 2000 !V IMGLOAD FILL {}"],
+        ["MSG 2000 SYNCTIME", "MSG 5001 !V TRIAL_VAR image {}"],
+    ],
+)
+def test_a_scanpath_begins_on_the_fixation_in_progress_and_ends_at_the_next_display(one_maze, shown):
+    image, entrance = one_maze
+    text = events(
+        "MSG 1000 TRIALID 1",
+        "EFIX L 1000 1499 500 960 540 900",
+        f"EFIX L 1530 2029 500 {entrance} 900",
+        "EFIX L 2100 4299 2200 900 500 900",
+        "MSG 4000 !V IMGLOAD FILL feedback.png",
+        "EFIX L 4400 4699 300 100 100 900",
+        "MSG 5000 TRIAL_RESULT 0",
+        *(message.format(image) for message in shown),
+    )
+    (trial,) = load(text, manifest="stimuli")
+    assert trial.onset_s.tolist() == [0, 0.1]
+    assert trial.duration_s.tolist() == [0.03, 1.9]
+
+
+def test_a_trial_holds_its_blocks_and_ends_at_its_result():
+    text = "MSG 990 TRIALID a\n" + block() + block(3000) + "MSG 3580 TRIAL_RESULT 0\n"
+    scanpaths = load(text)
+    (trial,) = scanpaths
+    assert trial.onset_s == pytest.approx([0, 0.3, 0.6, 2, 2.3], abs=0.02)
+    assert [(one["count"], one["what"]) for one in scanpaths.notes["findings"]] == [(290, "outside any trial")]
+
+
+def test_overlapping_fixations_are_refused():
+    with pytest.raises(ValueError, match="before the one above it ends"):
+        load(events("EFIX L 1000 1499 500 1 1 900", "EFIX L 1200 1699 500 2 2 900"))
+
+
+def test_gaze_far_off_the_screen_is_counted(cli):
+    Path("s.asc").write_text("MSG 1 GAZE_COORDS 0 0 1919 1079\n" + block(stops=np.vstack([STOPS, (700, 5000)])))
+    summary = cli("import", "s.asc", "--out", "out.csv", "--width-cm", 53, "--distance-cm", 60)
+    assert "Kept: 1 fixation far off the screen" in summary
+    assert "1 fixation far off the screen" in Path("out.quality.html").read_text()
+
+
+def test_rows_of_each_eye_are_not_mixed():
+    ms, xy = gaze(rate=250)
+    eyes = {"L": 0, "R": 50}
+    rows = [f"{t},{eye},{x + shift},{y}" for t, (x, y) in zip(ms, xy, strict=True) for eye, shift in eyes.items()]
+    text = "\n".join(["time_ms,eye,x,y", *rows])
+    settings = {"units": "screen_px", "origin": "top_left"}
+    with pytest.raises(ValueError, match="--rows HEADER VALUE"):
+        load(text, "s.csv", **settings)
+    assert positions(load(text, "s.csv", rows={"eye": "R"}, **settings)) == STOPS + np.array([50, 0])
+
+
+def test_samples_whose_time_runs_backwards_are_refused():
+    with pytest.raises(ValueError, match="line 4: time_ms is earlier than the sample before"):
+        load("time_ms,x,y\n0,1,1\n4,1,1\n0,1,1\n", "s.csv")
+
+
+@given(st.binary(max_size=60), st.sampled_from(["", "time_ms,x,y\n0,1,1\n", "x\ty\tfixdur\n", block()[:90]]))
+def test_no_file_gives_a_traceback(noise, start):
+    Path("any.txt").write_bytes(start.encode() + noise)
+    try:
+        assert import_scanpaths("any.txt").notes["formats"]
+    except UserError as error:
+        assert "\n" not in str(error)

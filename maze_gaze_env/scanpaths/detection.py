@@ -46,7 +46,7 @@ class Trace:
         span = self.time[-1] - self.time[0] + self.interval
         if span == 0:
             return 1.0
-        tracked = has_position(self.eyes).any(0).sum() * self.interval
+        tracked = any_eye_tracked(self.eyes).sum() * self.interval
         return float(max(0, 1 - tracked / span))
 
     def runs(self, inside: np.ndarray) -> np.ndarray:
@@ -128,6 +128,11 @@ class Detector:
 def has_position(xy: np.ndarray) -> np.ndarray:
     """(..., 2) to (...): whether both x and y are known."""
     return np.isfinite(xy[..., 0]) & np.isfinite(xy[..., 1])
+
+
+def any_eye_tracked(eyes: np.ndarray) -> np.ndarray:
+    """(eyes, n, 2) to (n,)."""
+    return np.asarray(has_position(eyes).any(0))
 
 
 def fixations_in(trace: Trace, still: np.ndarray, min_ms: float = 100.0, tracked: np.ndarray | None = None) -> Trial:

@@ -13,6 +13,7 @@ from maze_gaze_env.support.errors import UserError
 
 ROUNDING_S = 0.0015  # fixations may seem to overlap by this much, since their times are rounded
 TELL_TRIALS_APART = "If another column tells trials apart, name it with --columns as trial, block or subject"
+_TWO_UNITS = "If onsets and durations differ in unit, give --onset-unit and --duration-unit"
 _LATEST_FIRST_ONSET_S = 10.0  # trials whose first fixations come later are on the session's clock
 _TYPICAL_DURATION_S = (0.005, 60.0)  # with a median outside these, the unit is wrong
 
@@ -33,6 +34,7 @@ def foreign_rows(table: Table, layout: FixationLayout, settings: TableSettings) 
     _check_typical_duration(table)
     if layout.counts_from_trial_start:
         _check_trials_are_marked(table, settings)
+        table = _without_false_trials(table, settings)
         table = _labelled(table, _starts_again(table))
     else:
         table = _labelled(table, pl.lit(False))
@@ -68,7 +70,10 @@ def _check_typical_duration(table: Table) -> None:
     shortest, longest = _TYPICAL_DURATION_S
     if typical is not None and not shortest <= typical <= longest:
         header = table.headers["duration"]
-        raise UserError(f"fixations in {table.path} would typically last {typical:.3g} s: check the unit of {header!r}")
+        raise UserError(
+            f"fixations in {table.path} would typically last {typical:.3g} s: check the unit of {header!r}. "
+            f"{_TWO_UNITS}"
+        )
 
 
 def _check_trials_are_marked(table: Table, settings: TableSettings) -> None:
@@ -78,6 +83,15 @@ def _check_trials_are_marked(table: Table, settings: TableSettings) -> None:
             f"nothing in {table.path} tells its trials apart: export TRIAL_INDEX too, or give --columns trial HEADER. "
             f"If each subject has one trial, give --columns trial {NO_COLUMN}"
         )
+
+
+def _without_false_trials(table: Table, settings: TableSettings) -> Table:
+    """A variable of the experiment's may be called trial, and yet repeat. Then onsets or indices tell the trials."""
+    if "trial" not in table or "trial" in settings.columns or table.headers["trial"] == "TRIAL_INDEX":
+        return table
+    labels = [role for role in LABELS if role in table]
+    repeats = table.cells.select(_starts_again(table).over(labels).any()).item()
+    return table.without("trial") if repeats else table
 
 
 def _starts_again(table: Table) -> pl.Expr:
@@ -111,7 +125,7 @@ def _trial_in_block(table: Table) -> pl.Expr:
     reused = table.cells.select(pl.col("block").n_unique().over("subject", "trial").max()).item() > 1
     if not reused:
         return pl.col("trial")
-    return pl.concat_str(pl.col("block").cast(pl.String), "trial", separator="/", ignore_nulls=True)
+    return pl.concat_str(pl.lit(table.labels("block")), "trial", separator="/")
 
 
 def _check_unbroken(table: Table) -> None:
@@ -143,8 +157,7 @@ def _check_order(table: Table) -> None:
     timed = replace(table, cells=table.cells.drop_nulls("onset_s").sort("index", "line"))
     faults = timed.cells.select(back=_GOES_BACK.over(TRIAL_KEY), overlap=_OVERLAPS.over(TRIAL_KEY))
     timed.refuse("onset", faults["back"], f"is no later than the fixation before. {TELL_TRIALS_APART}")
-    overlap = "is before the previous fixation ends. If their units differ, give --onset-unit and --duration-unit"
-    timed.refuse("onset", faults["overlap"], overlap)
+    timed.refuse("onset", faults["overlap"], f"is before the previous fixation ends. {_TWO_UNITS}")
 
 
 def _from_trial_start(rows: pl.DataFrame) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """A table's header: finding a column by its name, and the unit that a name ends in."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -83,7 +84,7 @@ class Header:
     def _places(self, name: Name) -> list[int]:
         """The closest matches: but for letter case, then but for punctuation, then but for a unit."""
         if isinstance(name, re.Pattern):
-            return [place for place, cell in enumerate(self.cells) if name.fullmatch(cell.strip())]
+            return [place for place, cell in enumerate(self.cells) if name.fullmatch(_normal(cell))]
         similar = self._by_plain_name.get(plain(name), [])
         same = [place for place in similar if self.cells[place].strip().casefold() == name.casefold()]
         whole = [place for place in similar if plain(self.cells[place]) == plain(name)]
@@ -102,6 +103,11 @@ class Header:
 def plain(header: str) -> str:
     """A header without its letter case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", header.casefold())
+
+
+def _normal(header: str) -> str:
+    """With ordinary spaces and brackets."""
+    return unicodedata.normalize("NFKC", header).strip()
 
 
 def words_of(header: str) -> list[str]:

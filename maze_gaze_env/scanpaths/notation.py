@@ -11,6 +11,7 @@ MISSING = ["", ".", "na", "n/a", "#n/a", "nan", "-nan", "null", "none"]
 _COMMA_NUMBER = r"^[-+−]?[\d.]*,\d+([eE][-+]?\d+)?$"
 _COMMA_THOUSANDS = r"^[-+−]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$"
 _POINT_THOUSANDS = r"^[-+−]?[1-9]\d{0,2}(\.\d{3})+$"
+_POINT_THOUSANDS_AND_COMMA = r"^[-+−]?[1-9]\d{0,2}(\.\d{3})+,\d+$"
 _WHOLE = r"^[-+−]?[1-9]\d{0,2}$"
 _AMBIGUOUS = "may have decimals or thousands: save with decimal points, and no mark between thousands"
 
@@ -38,8 +39,9 @@ def numbers(batch: Table, role: str, decimals: Decimals, separator: str | None) 
     """A column of text as floats, null where missing."""
     text = batch.cells[role].str.replace("−", "-", literal=True)
     if decimals is Decimals.COMMA:
-        batch.refuse(role, text.str.contains(r"\.\d"), "has a point, but other numbers have decimal commas")
-        text = text.str.replace(",", ".", literal=True)
+        has_stray_point = text.str.contains(r"\.\d") & ~text.str.contains(_POINT_THOUSANDS_AND_COMMA)
+        batch.refuse(role, has_stray_point, "has a point, but other numbers have decimal commas")
+        text = text.str.replace_all(".", "", literal=True).str.replace(",", ".", literal=True)
     elif decimals is Decimals.UNSETTLED:
         _refuse_ambiguous(batch, role, separator)
     elif text.str.contains(",", literal=True).any():

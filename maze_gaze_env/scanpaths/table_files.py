@@ -77,7 +77,7 @@ def _text_batches(source: TableSource, selection: Selection) -> Iterator[Table]:
     for column, value in selection.rows.items():
         name = f"column {column.place}"
         places[name] = column.place
-        cell = pl.col(name).str.replace(_NUMBER_AS_LABEL, "$1").str.to_lowercase()
+        cell = pl.col(name).str.replace(_NUMBER_AS_LABEL, "$1").str.replace_all(r"\s", " ").str.to_lowercase()
         counts &= cell.eq_missing(value.lower())
     to_convert = [
         pl.when(COUNTS).then(_part(role, column)).alias(role)

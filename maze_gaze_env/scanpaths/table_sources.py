@@ -20,6 +20,7 @@ _TITLE_LINES = 200  # the header is among these
 _LONGEST_HEADER = 100_000  # characters
 _SEPARATORS = ",;\t|"
 _BATCH_CELLS = 200_000
+_CLOSES_QUOTE = re.compile(r'[^"]*"')
 _LETTER = re.compile(r"[^\W\d_]")
 
 
@@ -81,6 +82,8 @@ class TextTable:
                     f"{self.path}, line {line}: more cells than the header has. "
                     f"Does a cell hold the separator, {header.separator!r}, or does a column lack a name?"
                 )
+            if header.separator == "\t" and 0 < len(row) < width and _CLOSES_QUOTE.fullmatch(row[0]):
+                raise UserError(f"{self.path}, line {line}: a quoted cell runs on from the line above. Join the two")
             row.extend([""] * (width - len(row)))
 
 

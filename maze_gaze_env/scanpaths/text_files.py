@@ -60,12 +60,14 @@ def blocks_of_lines(path: Path, size: int) -> Iterator[bytes]:
 def encoding_of(path: Path) -> str:
     """The encodings agree on ASCII, so the first block that holds anything else decides."""
     beyond_ascii = (block for block in blocks_of_lines(path, _BLOCK_BYTES) if not block.isascii())
-    match = charset_normalizer.from_bytes(next(beyond_ascii, b""), threshold=1, cp_isolation=_ENCODINGS).best()
-    if match is None:
+    matches = charset_normalizer.from_bytes(
+        next(beyond_ascii, b""), threshold=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    )
+    possible = [encoding for match in matches for encoding in match.could_be_from_charset]
+    if not possible:
         raise _not_text(path)
-    if match.encoding == "utf_8":
-        return "utf_8_sig"  # which drops a byte-order mark
-    return match.encoding
+    # Its own ranking looks for a language, and takes a lone μ among numbers for Windows-1252's Î¼.
+    return "utf_8_sig" if "utf_8" in possible else possible[0]
 
 
 @contextmanager

@@ -27,7 +27,7 @@ def choose_detector(
     path: Path, recording: Recording, geometries: Geometries, settings: ImportSettings
 ) -> Detector | None:
     """None for the tracker's own fixations."""
-    name = settings.detector
+    name: str = settings.detector
     if name == "auto":
         name = _usual_name(recording, geometries, settings)
     if name == "tracker":

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from maze_gaze_env.scanpaths import Trial
-from maze_gaze_env.scanpaths.detection import Detector, Trace, has_position
+from maze_gaze_env.scanpaths.detection import Detector, Trace, any_eye_tracked
 from maze_gaze_env.trackers.detectors import in_degrees
 from maze_gaze_env.trackers.geometry import Geometry
 from maze_gaze_env.trackers.recording import PLACES, Block, Fixations, Segment
@@ -115,7 +115,7 @@ def _trace(segment: Segment, block: Block, margin: float) -> Trace:
 
 
 def _measured(trace: Trace, fixations: Fixations, geometry: Geometry) -> Quality:
-    tracked = has_position(trace.eyes).any(0)
+    tracked = any_eye_tracked(trace.eyes)
     tracked_time = trace.time[tracked]
     fixating = np.searchsorted(tracked_time, fixations.end) - np.searchsorted(tracked_time, fixations.onset)
     return Quality(

@@ -49,6 +49,8 @@ def import_with_account(
         for subject, quality in conversion.quality.items():
             account.quality[subject].add(quality)
     scanpaths = concatenate(parts)
+    if scanpaths.fixations.is_empty():
+        raise UserError(f"no fixation was found. {' '.join(account.summary())}")
     notes = {
         "formats": list(dict.fromkeys(file.format for file in account.files)),
         "findings": [asdict(finding) for finding in account.findings if finding.noun != "trial"],

@@ -70,13 +70,16 @@ class ImportSettings(TableSettings):
 
     def given(self, *names: str) -> list[str]:
         """Those of these settings that are not at their defaults."""
-        defaults = {field.name: field.default for field in fields(self)} | {"columns": {}, "rows": {}}
-        return [name for name in names if getattr(self, name) != defaults[name]]
+        return [name for name in names if getattr(self, name) != _DEFAULTS[name]]
 
     def refuse(self, names: tuple[str, ...], path: Path, reason: str) -> None:
         """Raise if any of these settings is given, since the file at `path` has no use for it."""
         for name in self.given(*names):
             raise UserError(f"{flag(name)} has no effect on {path}, {reason}: leave it out")
+
+
+_DEFAULTS: dict[str, object] = {field.name: field.default for field in fields(ImportSettings)}
+_DEFAULTS |= vars(TableSettings())  # whose empty mappings come from a factory
 
 
 def flag(name: str) -> str:

@@ -21,7 +21,7 @@ FORMAT = SampleFormat(
             Gaze("right", ["RPOGX"], ["RPOGY"], ["RPOGV"], "screen_fraction"),
         ],
         origin="top_left",
-        lost=Lost(codes=["0"]),
+        lost=Lost(codes=["0"], at_any_position=True),
         labels={**LABELS, "stimulus": ["MEDIA_NAME", *LABELS["stimulus"]]},
         own_fixations=[
             OwnFixations(

@@ -24,7 +24,7 @@ def _split(eye: str) -> Gaze:
 FORMAT = SampleFormat(
     name="tobii-sdk",
     title="Tobii Pro SDK data",
-    known_by=[re.compile(r"(left|right)_gaze_point_on_display_area(_x)?", re.IGNORECASE)],
+    known_by=[re.compile(r"(left|right).?gaze.?point.?on.?display.?area(.?x)?", re.IGNORECASE)],
     layout=SampleLayout(
         device="Tobii",
         time=["device_time_stamp", "system_time_stamp"],

@@ -68,6 +68,8 @@ def parse(path: Path) -> AscFile:
     for chunk in blocks_of_lines(path, _CHUNK_BYTES):
         if chunk.startswith((b"\xff\xfe", b"\xfe\xff")):
             raise UserError(f"{path} has been saved as UTF-16: save it as UTF-8, or run edf2asc again")
+        if b"\r" in chunk and b"\n" not in chunk:
+            raise UserError(f"{path} has the line ends of classic Mac OS: run edf2asc again")
         try:
             parser.feed(chunk)
         except (ValueError, IndexError, OverflowError, pl.exceptions.PolarsError) as error:

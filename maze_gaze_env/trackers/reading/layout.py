@@ -28,6 +28,7 @@ class Lost:
 
     codes: Sequence[str] = ()  # in the validity column, in lower case
     at: Sequence[tuple[float, float]] = ()
+    at_any_position: bool = False  # so that only the validity column tells
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from maze_gaze_env.scanpaths.columns import NO_COLUMN
 from maze_gaze_env.scanpaths.detection import has_position
 from maze_gaze_env.scanpaths.notation import MISSING
 from maze_gaze_env.scanpaths.tables import Table
@@ -25,6 +26,11 @@ def read_eyes(table: Table, lost: Lost | None, settings: ImportSettings) -> np.n
     prefixes = [prefix for prefix in ("", SECOND) if prefix + "x" in table]
     if not any(prefix + "validity" in table for prefix in prefixes):
         settings.refuse(("lost_codes", "min_validity"), table.path, "where no column is read as validity")
+        if lost is not None and lost.at_any_position and "validity" not in settings.columns:
+            raise UserError(
+                f"{table.path} lacks the validity column of {table.headers['x']!r}, which alone tells lost gaze: "
+                f"export it too, or if no gaze was lost give --columns validity {NO_COLUMN}"
+            )
     _check_codes_occur(table, prefixes, settings)
     eyes = np.empty((len(prefixes), len(table), 2))
     for xy, prefix in zip(eyes, prefixes, strict=True):

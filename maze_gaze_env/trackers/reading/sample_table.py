@@ -9,7 +9,7 @@ import polars as pl
 
 from maze_gaze_env.scanpaths import Screen
 from maze_gaze_env.scanpaths.columns import LABELS, position_unit, seconds_per_unit
-from maze_gaze_env.scanpaths.detection import has_position
+from maze_gaze_env.scanpaths.detection import any_eye_tracked
 from maze_gaze_env.scanpaths.fixation_layouts import usual_time_unit
 from maze_gaze_env.scanpaths.headers import Header, Name
 from maze_gaze_env.scanpaths.table_files import COUNTS, read_table
@@ -79,7 +79,7 @@ def read_samples(
     runs = row_trials.runs_of(table, time, starts, subject)
     if preamble.trial is not None and len(runs) == 1:
         runs = [replace(runs[0], trial=preamble.trial)]
-    interval = typical_step(time, None if eyes is None else has_position(eyes).any(0))
+    interval = typical_step(time, None if eyes is None else any_eye_tracked(eyes))
     stretches = row_trials.stretches(starts, len(table))
     blocks = [_block(table, time, eyes, rows, interval, own, preamble) for rows in stretches]
     if eyes is not None:
@@ -159,7 +159,7 @@ def _block(
     block = Block(screen=_screen(cells, preamble))
     if eyes is not None:
         eyes = eyes[:, rows]
-        kept = sample_rows(time[rows], has_position(eyes).any(0), interval)
+        kept = sample_rows(time[rows], any_eye_tracked(eyes), interval)
         block = replace(block, time=time[rows][kept], eyes=eyes[:, kept])
     if own is None:
         return block

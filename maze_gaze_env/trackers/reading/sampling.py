@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from maze_gaze_env.scanpaths.detection import has_position
+from maze_gaze_env.scanpaths.detection import any_eye_tracked
 from maze_gaze_env.scanpaths.tables import Table
 from maze_gaze_env.support.errors import UserError
 
@@ -32,7 +32,7 @@ def check_rate(table: Table, interval: float, time: np.ndarray, eyes: np.ndarray
             f"{table.path} would have {1 / interval:.3g} samples a second: check the unit of {header!r}. "
             "If its rows are fixations, name their onset and duration with --columns, and no time"
         )
-    tracked = time[has_position(eyes).any(0)]
+    tracked = time[any_eye_tracked(eyes)]
     repeated = np.count_nonzero(tracked[1:] == tracked[:-1])
     if repeated > _MOST_REPEATED * len(tracked) and not 0 < interval <= _COARSEST_CLOCK_S:
         raise UserError(

@@ -6,7 +6,6 @@ from pathlib import Path
 from tyro.conf import OmitArgPrefixes
 
 from maze_gaze_env.scanpaths.storage import check_scanpaths_output, write_scanpaths
-from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.files import claim
 from maze_gaze_env.trackers import ImportSettings
 from maze_gaze_env.trackers.account import describe_detector
@@ -42,8 +41,6 @@ def run(
     page = out.with_suffix(".quality.html")
     paths = [path for file in files for path in _matches(file)]
     scanpaths, account = import_with_account(paths, manifest, ImportSettings(**vars(settings)))
-    if scanpaths.fixations.is_empty():
-        raise UserError(f"no fixation was found. {' '.join(account.summary())}")
     with claim(out):  # the table comes last, so an import that is killed can simply be run again
         check_scanpaths_output(out)
         if report:
