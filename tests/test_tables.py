@@ -78,7 +78,7 @@ def test_a_workbook():
         ('x,y,note\n1,2,"open\n3,4,b\n', "unmatched quotation mark"),
         ("trial,x,y\n1,0,0\n2,0,0\n1,0,0\n", "line 4: trial '1' comes back"),
         ("x,y,onset_ms\n0,0,300\n0,0,0\n", "line 3: onset_ms '0' is no later"),
-        ("x,y,onset_ms,duration_ms\n0,0,0,500\n0,0,300,100\n", "before the previous fixation ends"),
+        ("x,y,onset_ms,duration_ms\n0,0,0,500\n0,0,0.6,100\n", "long before the previous one ends"),
         ('x\ty\tnote\n1\t2\t"a\nb"\n', "line 3: a quoted cell runs on"),
         ("x,y\n", "no rows"),
         ("", "no column"),

@@ -327,6 +327,11 @@ def test_overlapping_fixations_are_refused():
         load(events("EFIX L 1000 1499 500 1 1 900", "EFIX L 1200 1699 500 2 2 900"))
 
 
+def test_overlapping_fixations_in_a_table_are_refused():
+    with pytest.raises(ValueError, match="before the one above it ends"):
+        load("x,y,onset_ms,duration_ms\n1,1,0,500\n2,2,300,100\n", "s.csv")
+
+
 def test_gaze_far_off_the_screen_is_counted(cli):
     Path("s.asc").write_text("MSG 1 GAZE_COORDS 0 0 1919 1079\n" + block(stops=np.vstack([STOPS, (700, 5000)])))
     summary = cli("import", "s.asc", "--out", "out.csv", "--width-cm", 53, "--distance-cm", 60)

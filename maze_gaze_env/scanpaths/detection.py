@@ -85,7 +85,9 @@ class Detector:
 
     def detect(self, trace: Trace, degrees: np.ndarray) -> Detection:
         """`degrees` is `trace.eyes` in degrees. With no fixed threshold, any unit will do."""
-        speeds = np.stack([self._speed(trace, eye) for eye in degrees])
+        speeds = np.full(degrees.shape[:2], np.nan)
+        for eye, eye_speed in zip(degrees, speeds, strict=True):
+            self._measure_speed(trace, eye, eye_speed)
         tracked = np.isfinite(speeds)
         if not tracked.any():
             return Detection(fixations_in(trace, tracked[0]), np.empty((0, 2), int), np.empty((0, 2)))
@@ -95,7 +97,9 @@ class Detector:
         for eye_speed, eye_tracked in zip(speeds, tracked, strict=True):
             _lose_edges_of_blinks(trace, eye_speed > threshold, eye_tracked)
         with np.errstate(invalid="ignore"):
-            speed = np.where(tracked, speeds, 0).sum(0) / tracked.sum(0)
+            speed = speeds.sum(0, where=tracked)
+            speed /= tracked.sum(0, dtype=np.uint8)
+        del speeds  # an hour of them is large
         saccades = trace.runs(speed > threshold)
         main_sequence = _main_sequence(saccades, _cyclopean(degrees, tracked), speed)
         trial = fixations_in(trace, speed <= threshold, self.min_fixation_ms, tracked)
@@ -110,19 +114,20 @@ class Detector:
         """In samples."""
         return max(self.smoothing_ms / 1000 / interval, _LEAST_SIGMA)
 
-    def _speed(self, trace: Trace, eye: np.ndarray) -> np.ndarray:
-        speed = np.full(len(eye), np.nan)
+    def _measure_speed(self, trace: Trace, eye: np.ndarray, speed: np.ndarray) -> None:
+        """Into `speed`, wherever the eye is tracked."""
         for start, stop in trace.runs(has_position(eye)).tolist():
             if stop - start > 1:
-                x, y = (self._velocity(axis, trace.interval) for axis in eye[start:stop].T)
-                np.hypot(x, y, out=speed[start:stop])
-        return speed
+                x, y = eye[start:stop].T
+                run = speed[start:stop]
+                run[:] = self._velocity(x, trace.interval)
+                np.hypot(run, self._velocity(y, trace.interval), out=run)
 
     def _velocity(self, positions: np.ndarray, interval: float) -> np.ndarray:
         """Along one axis. The smoothing is not SciPy's, since `play --free` runs in a base install."""
         weights = _gaussian(self._sigma(interval))
-        padded = np.pad(positions, len(weights) // 2, mode="edge")
-        return np.gradient(np.convolve(padded, weights, mode="valid"), interval)
+        smooth = np.convolve(np.pad(positions, len(weights) // 2, mode="edge"), weights, mode="valid")
+        return np.gradient(smooth, interval)
 
 
 def has_position(xy: np.ndarray) -> np.ndarray:

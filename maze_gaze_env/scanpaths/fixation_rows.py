@@ -15,16 +15,18 @@ ROUNDING_S = 0.0015  # fixations may seem to overlap by this much, since their t
 TELL_TRIALS_APART = "If another column tells trials apart, name it with --columns as trial, block or subject"
 _TWO_UNITS = "If onsets and durations differ in unit, give --onset-unit and --duration-unit"
 _LATEST_FIRST_ONSET_S = 10.0  # trials whose first fixations come later are on the session's clock
+_LEAST_GAP_SHARE = 0.1  # of a fixation's duration. If the next typically begins sooner, a unit is wrong
 _TYPICAL_DURATION_S = (0.005, 60.0)  # with a median outside these, the unit is wrong
 
 _END = pl.col("onset_s") + pl.col("duration_s").fill_null(0)
+_SAME_SCANPATH = pl.col("scanpath") == pl.col("scanpath").shift()
 _GOES_BACK = pl.col("onset_s") <= pl.col("onset_s").shift()
 _OVERLAPS = pl.col("onset_s") < _END.shift() - ROUNDING_S
 
 
 def own_rows(table: Table, settings: TableSettings) -> pl.DataFrame:
-    """Of a table that we wrote. Positions may be null, and `index` only orders a trial's fixations."""
-    return _indexed(_labelled(_timed(table, settings), pl.lit(False))).cells
+    """Of a table that we wrote. Positions may be null. The rows of each `scanpath` are together and in order."""
+    return _ordered(_labelled(_timed(table, settings))).cells
 
 
 def foreign_rows(table: Table, layout: FixationLayout, settings: TableSettings) -> pl.DataFrame:
@@ -37,13 +39,13 @@ def foreign_rows(table: Table, layout: FixationLayout, settings: TableSettings) 
         table = _without_false_trials(table, settings)
         table = _labelled(table, _starts_again(table))
     else:
-        table = _labelled(table, pl.lit(False))
+        table = _labelled(table)
     _check_unbroken(table)
-    table = _indexed(table)
+    table = _ordered(table)
     _check_order(table)
     if layout.counts_from_trial_start:
         return table.cells
-    return _from_trial_start(table.cells)
+    return _from_trial_start(table)
 
 
 def _with(table: Table, **columns: pl.Expr | pl.Series) -> Table:
@@ -101,21 +103,28 @@ def _starts_again(table: Table) -> pl.Expr:
     return again.fill_null(False)
 
 
-def _labelled(table: Table, begins_trial: pl.Expr) -> Table:
-    """With no trial column, a trial is an unbroken run of rows, up to the next that `begins_trial`."""
+def _labelled(table: Table, begins_trial: pl.Expr | None = None) -> Table:
+    """With every label, the number of each unbroken `run` of rows, and the number of its `scanpath`.
+
+    With no trial column, each run is a trial, up to the next row that `begins_trial`.
+    """
+    is_first = pl.Series(table.changes(*LABELS))
+    if begins_trial is not None and "trial" not in table:
+        is_first |= table.cells.select(begins_trial).to_series()
+    runs = table.filter(is_first)
     file_name = pl.lit(bare_name(table.path))
-    table = _with(table, **{role: table.labels(role) for role in TRIAL_KEY if role in table})
+    runs = _with(runs, **{role: runs.labels(role) for role in TRIAL_KEY if role in table})
     if "subject" not in table:
-        table = _with(table, subject=file_name)
+        runs = _with(runs, subject=file_name)
     if "trial" in table:
-        table = _with(table, trial=_trial_in_block(table))
+        runs = _with(runs, trial=_trial_in_block(runs))
+    else:
+        runs = _with(runs, trial=pl.col("line").rank("ordinal").over("subject").cast(pl.String))
     if "stimulus" not in table:
-        table = _with(table, stimulus=pl.col("trial") if "trial" in table else file_name)
-    if "trial" not in table:
-        labels = [role for role in LABELS if role in table.cells]
-        table = _with(table, run=pl.struct(*labels, begins_trial.cum_sum().alias("restarts")).rle_id())
-        table = _with(table, trial=pl.col("run").rank("dense").over("subject").cast(pl.String))
-    return table
+        runs = _with(runs, stimulus=pl.col("trial") if "trial" in table else file_name)
+    first_run = pl.col("run").first().over(TRIAL_KEY)
+    labels = runs.cells.with_row_index("run").select(pl.col(TRIAL_KEY).cast(pl.Categorical), "run", scanpath=first_run)
+    return _with(table, **labels[is_first.cum_sum() - 1].to_dict())
 
 
 def _trial_in_block(table: Table) -> pl.Expr:
@@ -130,43 +139,55 @@ def _trial_in_block(table: Table) -> pl.Expr:
 
 def _check_unbroken(table: Table) -> None:
     """A trial's rows lie together, unless an index that skips no number says that they belong together."""
-    if "trial" not in table:
-        return
-    run = pl.struct(TRIAL_KEY).rle_id()
-    comes_back = pl.col("run") != pl.col("run").first().over(TRIAL_KEY)
-    if "index" in table:
+    comes_back = table.cells["run"] != table.cells["scanpath"]
+    if "index" in table and comes_back.any():
         span = pl.col("index").max() - pl.col("index").min() + 1
-        comes_back &= (span != pl.len()).over(TRIAL_KEY)
-    bad = table.cells.with_columns(run=run).select(comes_back).to_series()
-    table.refuse("trial", bad, f"comes back after other rows. {TELL_TRIALS_APART}")
+        comes_back &= table.cells.select((span != pl.len()).over("scanpath")).to_series()
+    table.refuse("trial", comes_back, f"comes back after other rows. {TELL_TRIALS_APART}")
 
 
-def _indexed(table: Table) -> Table:
-    if "index" not in table:
-        return _with(table, index=pl.col("line"))
-    placed = table.cells["x"].is_not_null()
-    repeated = ~table.cells.select(pl.struct(*TRIAL_KEY, "index").is_first_distinct()).to_series()
-    table.refuse("index", placed & table.cells["index"].is_null(), "is empty")
-    table.refuse("index", placed & repeated, f"is repeated in its trial. {TELL_TRIALS_APART}")
+def _ordered(table: Table) -> Table:
+    """Each scanpath's rows together: by their index if they have one, and otherwise as they are."""
+    if "index" in table:
+        table.refuse("index", table.cells["x"].is_not_null() & table.cells["index"].is_null(), "is empty")
+    order = ["scanpath", "index"] if "index" in table else ["scanpath"]
+    goes_back = pl.col("scanpath") < pl.col("scanpath").shift()
+    if "index" in table:
+        goes_back |= _SAME_SCANPATH & (pl.col("index") < pl.col("index").shift())
+    if table.cells.select(goes_back.any()).item():
+        table = replace(table, cells=table.cells.sort(order, maintain_order=True))
+    if "index" in table:
+        repeated = _SAME_SCANPATH & (pl.col("index") == pl.col("index").shift()) & pl.col("x").is_not_null()
+        table.refuse(
+            "index", table.cells.select(repeated).to_series(), f"is repeated in its trial. {TELL_TRIALS_APART}"
+        )
     return table
 
 
 def _check_order(table: Table) -> None:
     if "onset" not in table:
         return
-    timed = replace(table, cells=table.cells.drop_nulls("onset_s").sort("index", "line"))
-    faults = timed.cells.select(back=_GOES_BACK.over(TRIAL_KEY), overlap=_OVERLAPS.over(TRIAL_KEY))
-    timed.refuse("onset", faults["back"], f"is no later than the fixation before. {TELL_TRIALS_APART}")
-    timed.refuse("onset", faults["overlap"], f"is before the previous fixation ends. {_TWO_UNITS}")
+    if table.cells["onset_s"].has_nulls():
+        table = table.filter(pl.col("onset_s").is_not_null())
+    goes_back = table.cells.select(_SAME_SCANPATH & _GOES_BACK).to_series()
+    table.refuse("onset", goes_back, f"is no later than the fixation before. {TELL_TRIALS_APART}")
+    gap = pl.col("onset_s") - pl.col("onset_s").shift()
+    gap_share = table.cells.select((gap / pl.col("duration_s").shift()).filter(_SAME_SCANPATH).median()).item()
+    if gap_share is not None and gap_share < _LEAST_GAP_SHARE:
+        raise UserError(f"most fixations in {table.path} would begin long before the previous one ends. {_TWO_UNITS}")
 
 
-def _from_trial_start(rows: pl.DataFrame) -> pl.DataFrame:
+def _from_trial_start(table: Table) -> pl.DataFrame:
     """A table on the session's clock does not say when a trial starts, so its first fixation stands for that."""
-    trials = rows.group_by(TRIAL_KEY, maintain_order=True).agg(start=pl.col("onset_s").min(), end=_END.max())
+    is_first = pl.Series(table.changes("scanpath"))
+    firsts = table.cells.filter(is_first)
+    lasts = table.cells.filter(is_first.shift(-1, fill_value=True))
+    trials = firsts.select("subject", start="onset_s").hstack(lasts.select(end=_END))
     follows = pl.col("start") >= pl.col("end").shift() - ROUNDING_S
     never_restarts = (pl.len() > 1) & follows.all()
     starts_late = pl.col("start").median() > _LATEST_FIRST_ONSET_S
-    subjects = trials.group_by("subject").agg(session_clock=never_restarts | starts_late).filter("session_clock")
-    on_session_clock = pl.col("subject").is_in(subjects["subject"].to_list())
-    from_first = (pl.col("onset_s") - pl.col("onset_s").min().over(TRIAL_KEY)).round(6)
-    return rows.with_columns(onset_s=pl.when(on_session_clock).then(from_first).otherwise("onset_s"))
+    on_session_clock = (never_restarts | starts_late).over("subject")
+    zeros = trials.select(pl.when(on_session_clock).then("start").fill_null(0)).to_series()
+    if not (zeros != 0).any():
+        return table.cells
+    return table.cells.with_columns(onset_s=(pl.col("onset_s") - zeros.gather(is_first.cum_sum() - 1)).round(6))

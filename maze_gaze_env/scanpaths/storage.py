@@ -11,7 +11,7 @@ from maze_gaze_env.mazes.storage import maze_from_json, maze_to_json
 from maze_gaze_env.scanpaths.columns import LABELS, TableSettings, TimeUnit, position_unit
 from maze_gaze_env.scanpaths.fixation_layouts import ANY_TABLE, DATA_VIEWER, FIXATION_ROLES, FixationLayout
 from maze_gaze_env.scanpaths.fixation_rows import foreign_rows, own_rows
-from maze_gaze_env.scanpaths.record import SCHEMA, TRIAL_KEY, Scanpaths, Screen, concatenate
+from maze_gaze_env.scanpaths.record import SCHEMA, Scanpaths, Screen, concatenate
 from maze_gaze_env.scanpaths.table_files import COUNTS, Selection, find_header, read_table, write_table
 from maze_gaze_env.scanpaths.table_sources import TableSource, open_table
 from maze_gaze_env.scanpaths.tables import Table
@@ -132,7 +132,7 @@ def read_fixation_file(source: TableSource, layout: FixationLayout, settings: Ta
     except (FileNotFoundError, OtherFormat):  # a .json of the same name may be another program's
         about = None
     whole = _read_columns(source, layout, settings, is_ours=about is not None)
-    table = whole.filter(pl.col(COUNTS))
+    table = whole.filter(pl.col(COUNTS)) if settings.rows else whole
     if about is None:
         about = _about_foreign(layout)
         rows = foreign_rows(table, layout, settings)
@@ -142,7 +142,11 @@ def read_fixation_file(source: TableSource, layout: FixationLayout, settings: Ta
 
     placed = pl.col("x").is_not_null() & pl.col("y").is_not_null()
     unplaced = rows.filter(~placed).group_by("subject", "trial", maintain_order=True).len().rows()
-    rows = rows.filter(placed).with_columns(pl.col("index").rank("ordinal").over(TRIAL_KEY) - 1)
+    row = pl.int_range(pl.len())
+    first_row = pl.when(pl.col("scanpath").ne_missing(pl.col("scanpath").shift())).then(row).forward_fill()
+    if unplaced:
+        rows = rows.filter(placed)
+    rows = rows.with_columns(index=row - first_row)
     scanpaths = Scanpaths(rows.select(list(SCHEMA)).cast(pl.Schema(SCHEMA)), **about)
     return FixationFile(scanpaths, position_unit(table), len(whole) - len(table), unplaced)
 

@@ -1,5 +1,6 @@
 """Tables in files, as people save them: any usual separator, a title above the header, empty rows, xlsx."""
 
+import io
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -14,6 +15,7 @@ from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.files import PathLike, write_bytes
 
 COUNTS = "counts"  # the column that says whether a row is one of those asked for
+_ROWS_WRITTEN = 50_000  # at a time
 _NUMBER_AS_LABEL = r"^(\d+)[.,]0+$"
 
 
@@ -29,6 +31,7 @@ class Selection:
     columns: Mapping[str, Column]  # by role
     numeric: Collection[str]  # roles. The others are labels
     rows: Mapping[Column, str] = field(default_factory=dict)  # a row counts if it has these values
+    single_precision: Collection[str] = ()  # numeric roles that need only 32 bits
     verbatim: bool = False  # otherwise a label that a spreadsheet took for a number, such as 1.0, is put back
 
 
@@ -66,8 +69,12 @@ def read_table(source: TableSource, selection: Selection) -> Table:
 
 def write_table(table: pl.DataFrame, path: PathLike, *, overwrite: bool = False) -> None:
     """Write a CSV whose text stays text in a spreadsheet."""
-    text = table.with_columns(cs.string().str.replace(f"^({FORMULA})", "'$1")).write_csv()
-    write_bytes(path, text.encode(), overwrite=overwrite)
+    content = io.BytesIO()
+    for number, rows in enumerate(table.iter_slices(_ROWS_WRITTEN) if len(table) else [table]):
+        rows.with_columns(cs.string().str.replace(f"^({FORMULA})", "'$1")).write_csv(
+            content, include_header=number == 0
+        )
+    write_bytes(path, content.getvalue(), overwrite=overwrite)
 
 
 def _text_batches(source: TableSource, selection: Selection) -> Iterator[Table]:
@@ -102,7 +109,8 @@ def _converted(batch: Table, selection: Selection, decimals: Decimals) -> Table:
     columns = []
     for role in selection.columns:
         if role in selection.numeric:
-            columns.append(numbers(batch, role, decimals, selection.header.separator))
+            parsed = numbers(batch, role, decimals, selection.header.separator)
+            columns.append(parsed.cast(pl.Float32) if role in selection.single_precision else parsed)
         elif selection.verbatim:
             columns.append(batch.cells[role].cast(pl.Categorical))
         else:

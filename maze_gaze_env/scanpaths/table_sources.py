@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+from more_itertools import ichunked
 
 from maze_gaze_env.scanpaths import workbooks
 from maze_gaze_env.scanpaths.headers import Header
@@ -19,7 +20,8 @@ from maze_gaze_env.support.errors import UserError
 _TITLE_LINES = 200  # the header is among these
 _LONGEST_HEADER = 100_000  # characters
 _SEPARATORS = ",;\t|"
-_BATCH_CELLS = 200_000
+_HANDFUL = 200  # rows held whole at once. More would keep the garbage collector busy
+_HANDFULS = 150  # in a batch
 _CLOSES_QUOTE = re.compile(r'[^"]*"')
 _LETTER = re.compile(r"[^\W\d_]")
 
@@ -48,14 +50,18 @@ class TextTable:
     def batches(self, header: Header, places: Mapping[str, int]) -> Iterator[pl.DataFrame]:
         """The cells at `places` as text, from under the header, beside their `line`."""
         line = header.line + 1
-        for rows in self._rows(header):
-            self._fit_to_header(rows, header, line)
-            cells = {role: pl.Series(list(map(itemgetter(at), rows)), dtype=pl.String) for role, at in places.items()}
-            batch = pl.DataFrame(cells)
+        for handfuls in ichunked(self._rows(header), _HANDFULS):
+            columns: dict[str, list[str]] = {role: [] for role in places}
+            first_line = line
+            for rows in handfuls:
+                self._fit_to_header(rows, header, line)
+                for role, at in places.items():
+                    columns[role] += map(itemgetter(at), rows)
+                line += len(rows)
+            batch = pl.DataFrame(columns, dict.fromkeys(places, pl.String))
             if header.separator == "\t":
                 batch = batch.select(_unquoted(role) for role in places)
-            yield batch.with_row_index("line", line)
-            line += len(rows)
+            yield batch.with_row_index("line", first_line)
 
     @cached_property
     def _encoding(self) -> str:
@@ -65,7 +71,7 @@ class TextTable:
         with open_text(self.path, self._encoding) as file:
             reader = _row_reader(islice(file, header.line, None), header.separator)
             try:
-                while rows := list(islice(reader, _BATCH_CELLS // len(header.cells) + 1)):
+                while rows := list(islice(reader, _HANDFUL)):
                     yield rows
             except csv.Error as error:
                 line = header.line + reader.line_num

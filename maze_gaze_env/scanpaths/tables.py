@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from maze_gaze_env.support.errors import UserError
@@ -31,6 +32,23 @@ class Table:
     def without(self, *roles: str) -> "Table":
         headers = {role: header for role, header in self.headers.items() if role not in roles}
         return replace(self, cells=self.cells.drop(roles, strict=False), headers=headers)
+
+    def copy_into(self, array: np.ndarray, role: str) -> None:
+        """A column of numbers, with NaN where it is empty. It is stored in pieces, which are never joined."""
+        start = 0
+        for piece in self.cells[role].get_chunks():
+            array[start : start + len(piece)] = piece.to_numpy()
+            start += len(piece)
+
+    def changes(self, *roles: str) -> np.ndarray:
+        """Whether each row is the first, or differs from the one before in any of these columns that are there."""
+        changes = np.zeros(len(self), bool)
+        for role in roles:
+            if role in self.cells:
+                codes = self.cells[role].to_physical()
+                changes |= codes.ne_missing(codes.shift()).to_numpy()
+        changes[0] = True
+        return changes
 
     def labels(self, role: str) -> pl.Series:
         self.refuse(role, self.cells[role].is_null(), "is empty")

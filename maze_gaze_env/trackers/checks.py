@@ -79,8 +79,8 @@ def misplaced(path: Path, trials: Sequence[Trial], by_number: Sequence[bool], ma
         raise UserError(
             f"{path} does not match the manifest: {far.sum()} of {len(far)} trials begin far from the entrance, "
             f"typically by {np.median(distances[far]):.0f} maze pixels, and the first is trial "
-            f"{trials[int(far.argmax())].trial}. Check --units and --origin, that a trial begins when its maze appears, "
-            "and that trials are numbered from 1 with none repeated"
+            f"{trials[int(far.argmax())].trial}. Check --units and --origin, that a trial begins when its maze "
+            "appears, and that trials are numbered from 1 with none repeated"
         )
     reasons = dict.fromkeys(np.flatnonzero(far).tolist(), "starting far from the maze's entrance")
     numbered: dict[str, list[int]] = {}

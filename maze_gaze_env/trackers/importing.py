@@ -48,7 +48,7 @@ def import_with_account(
         account.files.extend(FileAccount(path.name, format.title, []) for path in paths[1:])
         for subject, quality in conversion.quality.items():
             account.quality[subject].add(quality)
-    scanpaths = concatenate(parts)
+    scanpaths = concatenate(parts) if len(parts) > 1 else parts[0]
     if scanpaths.fixations.is_empty():
         raise UserError(f"no fixation was found. {' '.join(account.summary())}")
     notes = {

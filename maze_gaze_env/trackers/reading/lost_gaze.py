@@ -32,10 +32,10 @@ def read_eyes(table: Table, lost: Lost | None, settings: ImportSettings) -> np.n
                 f"export it too, or if no gaze was lost give --columns validity {NO_COLUMN}"
             )
     _check_codes_occur(table, prefixes, settings)
-    eyes = np.empty((len(prefixes), len(table), 2))
+    eyes = np.empty((len(prefixes), len(table), 2), np.float32)
     for xy, prefix in zip(eyes, prefixes, strict=True):
-        xy[:, 0] = table.cells[prefix + "x"].to_numpy()
-        xy[:, 1] = table.cells[prefix + "y"].to_numpy()
+        table.copy_into(xy[:, 0], prefix + "x")
+        table.copy_into(xy[:, 1], prefix + "y")
         for point in _lost_points(lost, settings):
             xy[_is_at(xy, point)] = np.nan
         has_validity = prefix + "validity" in table

@@ -41,7 +41,7 @@ def own_fixations(rows: pl.DataFrame, own: OwnFixations, eyes: np.ndarray | None
 
     start = pl.col("time").first()
     if "fixation_start" in rows:
-        start = pl.min_horizontal(start, pl.col("fixation_start").last())
+        start = pl.min_horizontal(start, pl.col("fixation_start").last().fill_nan(None))
     found = rows.group_by("fixation", maintain_order=True).agg(
         *position, start=start, end=_end(rows, own, start, interval)
     )

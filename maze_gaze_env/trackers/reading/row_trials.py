@@ -67,18 +67,20 @@ def block_starts(table: Table, time: np.ndarray, clock_restarts: bool) -> np.nda
     """The rows at which a new clock begins. Time may step back only where a label changes."""
     steps_back = np.r_[False, time[1:] < time[:-1]]
     if not clock_restarts:
-        table.refuse("time", pl.Series(steps_back & ~_changes(table, list(LABELS))), _BACKWARDS)
-    return np.flatnonzero(steps_back | _changes(table, ["subject", "block"]))
+        table.refuse("time", pl.Series(steps_back & ~table.changes(*LABELS)), _BACKWARDS)
+    return np.flatnonzero(steps_back | table.changes("subject", "block"))
 
 
 def runs_of(table: Table, time: np.ndarray, blocks: np.ndarray, only_subject: str) -> list[Run]:
     """Of the rows that are in a trial, each run with a `trial` of its own."""
-    firsts = np.union1d(np.flatnonzero(_changes(table, list(LABELS))), blocks)
+    is_first = table.changes(*LABELS)
+    is_first[blocks] = True
+    firsts = np.flatnonzero(is_first)
     stops = np.r_[firsts[1:], len(table)]
     if len(firsts) > _MANY_RUNS and np.median(stops - firsts) < _FEWEST_ROWS:
         headers = " or ".join(repr(table.headers[role]) for role in LABELS if role in table)
         raise UserError(f"in {table.path}, {headers} changes on nearly every row: keep each trial's rows together")
-    labelled = replace(table, cells=table.cells[firsts])
+    labelled = table.filter(pl.Series(is_first))
     labels = {role: _labels(labelled, role) for role in ("block", "trial", "stimulus")}
     subjects = labelled.labels("subject").to_list() if "subject" in table else [only_subject] * len(firsts)
     runs = [Run(*run) for run in zip(firsts.tolist(), stops.tolist(), subjects, *labels.values(), strict=True)]
@@ -89,17 +91,6 @@ def runs_of(table: Table, time: np.ndarray, blocks: np.ndarray, only_subject: st
     if "stimulus" in table:
         runs = [run for run in runs if run.stimulus is not None]
     return list(_numbered(runs))
-
-
-def _changes(table: Table, roles: Sequence[str]) -> np.ndarray:
-    """Whether each row is the first, or differs from the one before in any of these labels."""
-    changes = np.zeros(len(table), bool)
-    for role in roles:
-        if role in table:
-            codes = table.cells[role].to_physical()
-            changes |= codes.ne_missing(codes.shift()).to_numpy()
-    changes[0] = True
-    return changes
 
 
 def _labels(table: Table, role: str) -> list[str | None]:

@@ -13,6 +13,7 @@ SECOND = "right_"  # before the roles of the second of two eyes
 EYE_ROLES = ("x", "y", "validity")
 GAZE_ROLES = (*EYE_ROLES, *(SECOND + role for role in EYE_ROLES))
 SAMPLE_ROLES = (*LABELS, "time", *GAZE_ROLES, "message")
+_POSITION_ROLES = ("x", "y", SECOND + "x", SECOND + "y")
 _TEXT_ROLES = (*LABELS, "message", "fixation_mark", "fixation_number")
 
 
@@ -48,8 +49,12 @@ def choose_columns(header: Header, layout: SampleLayout, settings: ImportSetting
     numeric = [role for role in columns if role not in text_roles]
     rows = {header.find_given(name): value for name, value in layout.sample_rows.items() if header.has(name)}
     rows |= {header.find_given(name): value for name, value in settings.rows.items()}
-    sources: list[Gaze | OwnFixations] = [*signals, *filter(None, [own])]
-    return SampleColumns(Selection(header, columns, numeric, rows), sources[0].units if sources else "unknown", own)
+    units = "unknown"
+    if signals:
+        units = signals[0].units
+    elif own is not None:
+        units = own.units
+    return SampleColumns(Selection(header, columns, numeric, rows, single_precision=_POSITION_ROLES), units, own)
 
 
 def named_signal(header: Header, layout: SampleLayout, name: str) -> Gaze | None:

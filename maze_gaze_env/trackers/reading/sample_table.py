@@ -141,8 +141,14 @@ def _in_seconds(table: Table, layout: SampleLayout, settings: ImportSettings) ->
         usual = usual_time_unit(table.headers["time"])
     unit = seconds_per_unit(table, {"time": usual}, settings)["time"]
     zero = table.cells["time"][0]
-    clocks = [role for role in ("time", "fixation_start") if role in table]
-    cells = table.cells.with_columns(((pl.col(clocks) - zero) * unit).round(PLACES)).rechunk()
+    cells = table.cells.clone()
+    for role in ("time", "fixation_start"):
+        if role in table:
+            seconds = np.empty(len(table))
+            table.copy_into(seconds, role)
+            seconds -= zero
+            seconds *= unit
+            cells.replace_column(cells.get_column_index(role), pl.Series(role, seconds.round(PLACES, out=seconds)))
     return replace(table, cells=cells, unshown=("time",))
 
 

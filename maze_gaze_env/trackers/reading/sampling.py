@@ -15,9 +15,10 @@ _STEPS_MEASURED = 1_000_000
 
 def typical_step(time: np.ndarray, tracked: np.ndarray | None) -> float:
     """Seconds between the rows that have gaze, or 0 if there are too few."""
-    if tracked is not None and tracked.sum() > 1:
-        time = time[tracked]
-    steps = np.diff(time[:_STEPS_MEASURED])
+    time = time[:_STEPS_MEASURED]
+    if tracked is not None and tracked[:_STEPS_MEASURED].sum() > 1:
+        time = time[tracked[:_STEPS_MEASURED]]
+    steps = np.diff(time)
     steps = steps[steps > 0]
     if len(steps) == 0:
         return 0.0
@@ -32,9 +33,9 @@ def check_rate(table: Table, interval: float, time: np.ndarray, eyes: np.ndarray
             f"{table.path} would have {1 / interval:.3g} samples a second: check the unit of {header!r}. "
             "If its rows are fixations, name their onset and duration with --columns, and no time"
         )
-    tracked = time[any_eye_tracked(eyes)]
-    repeated = np.count_nonzero(tracked[1:] == tracked[:-1])
-    if repeated > _MOST_REPEATED * len(tracked) and not 0 < interval <= _COARSEST_CLOCK_S:
+    tracked = any_eye_tracked(eyes)
+    repeated = np.count_nonzero(tracked[1:] & tracked[:-1] & (time[1:] == time[:-1]))
+    if repeated > _MOST_REPEATED * tracked.sum() and not 0 < interval <= _COARSEST_CLOCK_S:
         raise UserError(
             f"in {table.path}, {repeated:,} rows of gaze repeat the {header!r} before them. "
             "If each eye or sensor has its own rows, choose one with --rows HEADER VALUE. If times were rounded, "
@@ -49,9 +50,9 @@ def sample_rows(time: np.ndarray, tracked: np.ndarray, interval: float) -> np.nd
     or if the samples on either side of it are neighbours.
     """
     keep = np.ones(len(time), bool)
-    tracked_rows = np.flatnonzero(tracked)
-    empty_rows = np.flatnonzero(~tracked)
-    if len(tracked_rows) > 0:
+    if tracked.any() and not tracked.all():
+        tracked_rows = np.flatnonzero(tracked)
+        empty_rows = np.flatnonzero(~tracked)
         following = np.searchsorted(tracked_rows, empty_rows)
         before = time[tracked_rows[np.maximum(following - 1, 0)]]
         after = time[tracked_rows[np.minimum(following, len(tracked_rows) - 1)]]
