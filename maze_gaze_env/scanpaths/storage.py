@@ -36,7 +36,8 @@ VERSION = 2
 class FixationFile:
     """A fixation table as it was read."""
 
-    scanpaths: Scanpaths
+    rows: pl.DataFrame  # the columns of `SCHEMA`, with labels as categories. Each trial's are together and in order
+    about: Scanpaths  # with no fixations
     header_unit: str | None  # of positions, as in `x_px`
     rows_not_asked_for: int
     unplaced: list[tuple[str, str, int]]  # a subject, a trial, and how many of its fixations have no position
@@ -117,13 +118,14 @@ def _read_one(path: Path, settings: TableSettings) -> Scanpaths:
     source = open_table(path)
     is_report = any(header.has(*DATA_VIEWER.names["x"]) for header in source.headers)
     file = read_fixation_file(source, DATA_VIEWER if is_report else ANY_TABLE, settings)
+    scanpaths = replace(file.about, fixations=file.rows.cast(pl.Schema(SCHEMA)).rechunk())
     if not file.unplaced:
-        return file.scanpaths
+        return scanpaths
     excluded = [
         {"subject": subject, "trial": trial, "reason": f"{count} fixation(s) with no position"}
         for subject, trial, count in file.unplaced
     ]
-    return replace(file.scanpaths, notes={**file.scanpaths.notes, "excluded": excluded})
+    return replace(scanpaths, notes={**scanpaths.notes, "excluded": excluded})
 
 
 def read_fixation_file(source: TableSource, layout: FixationLayout, settings: TableSettings) -> FixationFile:
@@ -147,8 +149,8 @@ def read_fixation_file(source: TableSource, layout: FixationLayout, settings: Ta
     if unplaced:
         rows = rows.filter(placed)
     rows = rows.with_columns(index=row - first_row)
-    scanpaths = Scanpaths(rows.select(list(SCHEMA)).cast(pl.Schema(SCHEMA)), **about)
-    return FixationFile(scanpaths, position_unit(table), len(whole) - len(table), unplaced)
+    empty = Scanpaths(pl.DataFrame(schema=SCHEMA), **about)
+    return FixationFile(rows.select(list(SCHEMA)), empty, position_unit(table), len(whole) - len(table), unplaced)
 
 
 def _read_columns(source: TableSource, layout: FixationLayout, settings: TableSettings, is_ours: bool) -> Table:

@@ -60,7 +60,7 @@ def describe_detector(detector: Mapping[str, Any] | None) -> str:
     """As in "velocity, 50 degrees a second, smoothed by 4 ms"."""
     match detector:
         case {"name": "mixed", "each": [*each]}:
-            return " and ".join(dict.fromkeys(map(describe_detector, each)))
+            return "; ".join(dict.fromkeys(map(describe_detector, each)))
         case {"name": name, "threshold": float() | int() as threshold, "smoothing_ms": float() | int() as smoothing}:
             return f"{name}, {threshold:g} degrees a second, smoothed by {smoothing:g} ms"
         case {"name": name}:

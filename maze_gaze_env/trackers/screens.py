@@ -15,6 +15,8 @@ Geometries = dict[Block, Geometry]
 
 def geometries_of(path: Path, recording: Recording, manifest: Manifest | None, settings: ImportSettings) -> Geometries:
     units = resolved_units(path, recording.units, settings.units)
+    if manifest is not None and units == "maze_px":
+        raise UserError(f"{path} is in maze pixels already: leave out --manifest")
     origin = recording.origin if settings.origin is None else settings.origin
     stated = dict.fromkeys(block.screen for block in recording.blocks)
     sizes = dict.fromkeys(size_of(screen) for screen in stated if screen is not None)

@@ -1,6 +1,7 @@
 """What a user may say of an import. Each setting takes effect or is refused."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Literal
@@ -72,7 +73,7 @@ class ImportSettings(TableSettings):
         """Those of these settings that are not at their defaults."""
         return [name for name in names if getattr(self, name) != _DEFAULTS[name]]
 
-    def refuse(self, names: tuple[str, ...], path: Path, reason: str) -> None:
+    def refuse(self, names: Sequence[str], path: Path, reason: str) -> None:
         """Raise if any of these settings is given, since the file at `path` has no use for it."""
         for name in self.given(*names):
             raise UserError(f"{flag(name)} has no effect on {path}, {reason}: leave it out")

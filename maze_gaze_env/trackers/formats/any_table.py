@@ -69,8 +69,9 @@ def _header(source: TableSource, settings: ImportSettings) -> Header:
     except NoHeader as error:
         if {"x", "y"} <= set(settings.named):
             raise
+        unknown = ", and is in no format that maze-gaze knows by name" if settings.format == "auto" else ""
         raise UserError(
-            f"{error}, and is in no format that maze-gaze knows by name. If it is a table of gaze, name its columns, "
+            f"{error}{unknown}. If it is a table of gaze, name its columns, "
             "as in --columns x PosX y PosY, with time for samples or duration for fixations"
         ) from None
 

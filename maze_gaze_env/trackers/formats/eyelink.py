@@ -35,8 +35,10 @@ class EyeLink(Format):
 
     def read(self, source: TableSource, settings: ImportSettings) -> Recording:
         path = source.path
-        unused = [name for name in (*TABLE_FLAGS, *LOST_FLAGS) if (name, settings.time_unit) != ("time_unit", "ms")]
-        settings.refuse(tuple(unused), path, "an ASC file, whose columns, times in ms and lost gaze are known")
+        unused = [*TABLE_FLAGS, *LOST_FLAGS]
+        if settings.time_unit == "ms":  # which is true, and may be meant for another file
+            unused.remove("time_unit")
+        settings.refuse(unused, path, "an ASC file, whose columns, times in ms and lost gaze are known")
         file = parse(path)
         recorded = [block for block in file.blocks if block.has_data]
         if not recorded:
