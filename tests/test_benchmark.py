@@ -58,7 +58,7 @@ def test_energy_distance_by_its_definition(simulated_people, likeness):
     humans, rng, terms = load_humans(simulated_people), np.random.default_rng(0), []
     runs = [[rng.uniform(0, 38, (k, 2)) for k in (1, 5, 14)] for _ in humans.mazes]
     for maze, own in zip(humans.mazes, runs, strict=True):
-        trials = [s.trial for s in humans.showings if s.maze == maze]
+        trials = [s.trial for s in humans.maze_trials if s.maze == maze]
         pairs = [
             itertools.product(own, [t.xy for t in trials]),
             itertools.combinations(own, 2),

@@ -36,7 +36,7 @@ def test_stimuli(expected):
 
 
 def test_fixations_and_metrics(expected):
-    trials = {f"{s.trial.subject}/{s.trial.stimulus}": s.trial for s in load_humans("li2022").showings}
+    trials = {f"{s.trial.subject}/{s.trial.stimulus}": s.trial for s in load_humans("li2022").maze_trials}
     assert Counter(trial.subject for trial in trials.values()) == expected["usable_trials"]
     assert Counter(trial.subject for trial in trials.values() for _ in trial.xy) == expected["fixations_after_cleaning"]
     for name, xy in expected["cleaned_fixations"].items():
@@ -78,16 +78,16 @@ def test_distances_between_subjects(expected, likeness):
 
     def mean_over_pairs(score, key):
         distances = defaultdict(list)
-        for showings in map_reduce(humans.showings, key).values():
-            for a, b in itertools.combinations([showing.trial for showing in showings], 2):
+        for maze_trials in map_reduce(humans.maze_trials, key).values():
+            for a, b in itertools.combinations([maze_trial.trial for maze_trial in maze_trials], 2):
                 if a.subject != b.subject:
                     distances[frozenset([a.subject, b.subject])].append(getattr(metrics, score)(a.xy, b.xy))
         return np.mean([np.mean(own) for own in distances.values()])
 
     scores = likeness(humans)
     for score, value in expected["distance_to_these_10_subjects"]["between subjects"].items():
-        assert mean_over_pairs(score, lambda showing: showing.trial.stimulus) == pytest.approx(value, rel=0.002)
-        assert scores[score] == pytest.approx(mean_over_pairs(score, lambda showing: showing.maze))
+        assert mean_over_pairs(score, lambda maze_trial: maze_trial.trial.stimulus) == pytest.approx(value, rel=0.002)
+        assert scores[score] == pytest.approx(mean_over_pairs(score, lambda maze_trial: maze_trial.maze))
 
 
 def test_fixed_scanpaths(expected, likeness):

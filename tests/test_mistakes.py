@@ -122,10 +122,10 @@ def test_one_missing_duration_costs_no_other_trial_its_own(simulated_people):
             self.duration = duration
             return super().act(obs)
 
-    timer, showings = Timer(), load_humans(simulated_people).showings[:2]
-    showings[0].trial.duration_s[0] = float("nan")
-    gappy, whole = replay(timer, showings, Fovea(), lambda *_: timer.duration)
-    assert whole.tolist() == showings[1].trial.duration_s[:-1].tolist() and 0.1 < gappy[0] < 0.5
+    timer, maze_trials = Timer(), load_humans(simulated_people).maze_trials[:2]
+    maze_trials[0].trial.duration_s[0] = float("nan")
+    gappy, whole = replay(timer, maze_trials, Fovea(), lambda *_: timer.duration)
+    assert whole.tolist() == maze_trials[1].trial.duration_s[:-1].tolist() and 0.1 < gappy[0] < 0.5
 
 
 def test_a_wrapper_in_another_process_is_not_overlooked():
@@ -162,9 +162,9 @@ def test_any_name_for_the_keywords_gets_durations(simulated_people):
             self.duration = kw["duration"]
             return obs["gaze"]
 
-    timer, showings = Timer(), load_humans(simulated_people).showings[:1]
-    (found,) = replay(timer, showings, Fovea(), lambda *_: timer.duration)
-    assert found.tolist() == showings[0].trial.duration_s[:-1].tolist()
+    timer, maze_trials = Timer(), load_humans(simulated_people).maze_trials[:1]
+    (found,) = replay(timer, maze_trials, Fovea(), lambda *_: timer.duration)
+    assert found.tolist() == maze_trials[0].trial.duration_s[:-1].tolist()
 
 
 def test_an_agents_slips_are_named_and_cost_no_other_row(simulated_people):

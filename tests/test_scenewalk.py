@@ -25,7 +25,7 @@ def simulated(model, subjects, fixations=12):
     for name, scene in SCENES.items():
         seconds = rng.gamma(4, 0.06, (subjects, fixations))
         for i, xy in enumerate(model.simulate(scene, np.tile((16, 12), (subjects, 1)), seconds, rng)):
-            trials.append(Trial(f"s{i}", name, name, xy, seconds[i].cumsum(), seconds[i]))
+            trials.append(Trial(f"s{i}", name, name, xy, seconds[i].cumsum() - seconds[i], seconds[i]))
     return trials
 
 

@@ -19,7 +19,7 @@ def fitted(folder, **settings):
 def unseen_subjects():
     for fold in (0, 1):
         unseen = humans.subjects[fold::2]
-        own = humans.where(lambda showing, unseen=unseen: showing.trial.subject in unseen)
+        own = humans.where(lambda maze_trial, unseen=unseen: maze_trial.trial.subject in unseen)
         agents = {"fitted to the other five": fitted(f"fold{fold}", leave_out=unseen), "fitted to all": "humanlike"}
         rich.print(benchmark(agents, humans=own, fovea="released", references=False).table())
 

@@ -40,54 +40,54 @@ class MazeTrial:
 class Humans:
     """People's trials on mazes of one size."""
 
-    showings: list[MazeTrial]
+    maze_trials: list[MazeTrial]
     about: dict[str, Any]  # for reports: the source, device, detector and credit
     maze_px_per_degree: float | None  # as the mazes were shown. None if that is unknown
 
     @cached_property
     def subjects(self) -> list[str]:
-        return list(dict.fromkeys(showing.trial.subject for showing in self.showings))
+        return list(dict.fromkeys(maze_trial.trial.subject for maze_trial in self.maze_trials))
 
     @cached_property
     def mazes(self) -> list[Maze]:
-        return list(dict.fromkeys(showing.maze for showing in self.showings))
+        return list(dict.fromkeys(maze_trial.maze for maze_trial in self.maze_trials))
 
     @cached_property
     def places(self) -> tuple[np.ndarray, np.ndarray]:
         """Each showing's place in `subjects`, and in `mazes`."""
-        subject_places = _places([showing.trial.subject for showing in self.showings], self.subjects)
-        maze_places = _places([showing.maze for showing in self.showings], self.mazes)
+        subject_places = _places([maze_trial.trial.subject for maze_trial in self.maze_trials], self.subjects)
+        maze_places = _places([maze_trial.maze for maze_trial in self.maze_trials], self.mazes)
         return subject_places, maze_places
 
     @cached_property
     def digest(self) -> str:
         """A name for the content, which changes when a trial is added or altered. Stored runs hold it."""
         content = hashlib.sha256()
-        for showing in self.showings:
-            trial = showing.recorded.take(kept(showing.recorded.xy, showing.maze.exit))
-            content.update(f"{trial.subject}\n{showing.maze.digest}\n{showing.ended_on_exit}".encode())
+        for maze_trial in self.maze_trials:
+            trial = maze_trial.recorded.take(kept(maze_trial.recorded.xy, maze_trial.maze.exit))
+            content.update(f"{trial.subject}\n{maze_trial.maze.digest}\n{maze_trial.ended_on_exit}".encode())
             fixations = np.column_stack([trial.xy, np.nan_to_num(trial.duration_s)])
             content.update(fixations.astype("<f8").tobytes())
         return content.hexdigest()[:16]
 
     def where(self, keep: Callable[[MazeTrial], object]) -> "Humans":
-        return replace(self, showings=[showing for showing in self.showings if keep(showing)])
+        return replace(self, maze_trials=[maze_trial for maze_trial in self.maze_trials if keep(maze_trial)])
 
     def sample(self, most: int, seed: int) -> "Humans":
         """Trials chosen at random."""
         chosen = np.random.default_rng(seed).permutation(len(self))[:most]
-        return replace(self, showings=[self.showings[i] for i in chosen])
+        return replace(self, maze_trials=[self.maze_trials[i] for i in chosen])
 
     def for_fitting(self) -> "Humans":
         """The trials outside the test mazes that have a saccade to learn from."""
-        humans = self.where(lambda showing: not is_test_maze(showing.maze))
-        humans = humans.where(lambda showing: len(showing.trial.xy) > 1)
-        if not humans.showings:
+        humans = self.where(lambda maze_trial: not is_test_maze(maze_trial.maze))
+        humans = humans.where(lambda maze_trial: len(maze_trial.trial.xy) > 1)
+        if not humans.maze_trials:
             raise UserError("there is nothing to fit: no trial outside the test mazes has two fixations")
         return humans
 
     def __len__(self) -> int:
-        return len(self.showings)
+        return len(self.maze_trials)
 
 
 def load_humans(source: Scanpaths | Humans | PathLike) -> Humans:
@@ -109,17 +109,17 @@ def _humans_of(scanpaths: Scanpaths, name: str) -> Humans:
             f"{name} has units {scanpaths.units!r}, not maze pixels from the top left. Keep its .json file "
             "beside it, or import it with --manifest"
         )
-    showings = [_cleaned(trial, scanpaths, name) for trial in scanpaths]
-    if not showings:
+    maze_trials = [_cleaned(trial, scanpaths, name) for trial in scanpaths]
+    if not maze_trials:
         raise UserError(f"{name} has no fixations")
-    MazeSet.of(list({showing.maze for showing in showings}))  # refuses mixed sizes
+    MazeSet.of(list({maze_trial.maze for maze_trial in maze_trials}))  # refuses mixed sizes
     about = {
         "source": name,
         "device": scanpaths.device,
         "detector": scanpaths.detector,
         "credit": scanpaths.notes.get("credit"),
     }
-    return Humans(showings, about, scanpaths.maze_px_per_degree)
+    return Humans(maze_trials, about, scanpaths.maze_px_per_degree)
 
 
 def _places(items: Sequence[Hashable], among: Sequence[Hashable]) -> np.ndarray:

@@ -120,7 +120,7 @@ def rollout(
 
 def replay(
     agent: AgentLike | Adapter,
-    showings: Sequence["MazeTrial"],
+    maze_trials: Sequence["MazeTrial"],
     fovea: Fovea,
     read: Callable[[Step, np.ndarray], np.ndarray],
     seed: int = 0,
@@ -129,8 +129,8 @@ def replay(
 
     Returns, for each trial of k fixations, the k − 1 rows that `read` gave.
     """
-    trials = [showing.trial for showing in showings]
-    mazes = MazeSet.of([showing.maze for showing in showings])
+    trials = [maze_trial.trial for maze_trial in maze_trials]
+    mazes = MazeSet.of([maze_trial.maze for maze_trial in maze_trials])
     lengths = np.array([len(trial.xy) for trial in trials])
     by_length = np.argsort(lengths, kind="stable")
     with_saccades = by_length[lengths[by_length] > 1]

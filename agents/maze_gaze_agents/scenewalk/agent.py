@@ -81,7 +81,7 @@ class SceneWalkAgent(Agent):
         scale = scale_seen_by(humans)
 
         def density(maze: Maze) -> np.ndarray:
-            scanpaths = [showing.trial.xy for showing in humans.showings if showing.maze == maze]
+            scanpaths = [maze_trial.trial.xy for maze_trial in humans.maze_trials if maze_trial.maze == maze]
             if not scanpaths:
                 raise UserError(f"none of the people given has seen {maze}")
             return field_grid(Field(maze.size), scale).density(np.concatenate(scanpaths) / scale)

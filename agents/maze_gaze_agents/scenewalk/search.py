@@ -20,7 +20,8 @@ _DAMPING = 0.3  # added to the information, which is singular where the data lea
 _FIRST_RADIUS = 1.0  # of the trust region, in z
 _LARGEST_RADIUS = 3.0
 _NEAR = 3.0  # nats that are still to gain when the approach ends
-_TOLERANCE = 0.02  # nats: a small part of one standard error
+_LEAST_TOLERANCE = 0.02  # nats: a small part of one standard error
+_TOLERANCE_PER_SACCADE = 5e-5  # nats. Less would not show in any score, and a large corpus's ridge can go on and on
 _MOST_STEPS = 1000  # the caller's budget of passes is the limit that counts
 
 
@@ -108,12 +109,13 @@ def _refine(point_at: PointAt, start: np.ndarray) -> bool:
     def point_at_whitened(w: np.ndarray) -> Point:
         return point_at(start + unwhiten @ w)
 
+    tolerance = max(_LEAST_TOLERANCE, _TOLERANCE_PER_SACCADE * point_at(start).saccades)
     result = minimize(
         lambda w: -point_at_whitened(w).log_posterior,
         np.zeros(len(start)),
         jac=lambda w: -unwhiten.T @ point_at_whitened(w).gradient,
         method="SLSQP",
-        options={"maxiter": _MOST_STEPS, "ftol": _TOLERANCE},
+        options={"maxiter": _MOST_STEPS, "ftol": tolerance},
     )
     return bool(result.success)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from more_itertools import first
@@ -15,6 +15,7 @@ from maze_gaze_agents.scenewalk.parameters import field_name
 from maze_gaze_agents.scenewalk.saliency_files import read_saliency_maps
 from maze_gaze_agents.scenewalk.storage import load_fits
 from maze_gaze_env.scanpaths import Scanpaths, read_scanpaths
+from maze_gaze_env.scanpaths.columns import TimeUnit
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.files import reading
 from maze_gaze_env.support.validation import Validated, between
@@ -53,8 +54,12 @@ class Setup(Validated):
     """The scene's width and height, in the table's units, from (0, 0). By default, the screen's."""
     pixels_per_degree: Positive | None = None
     """The table's units in a degree: 1 if it is in degrees. By default, from the table's .json."""
-    time_unit: Literal["s", "ms", "us"] | None = None
-    """Of durations, if their header states none."""
+    time_unit: TimeUnit | None = None
+    """Of times, if their headers state none."""
+    onset_unit: TimeUnit | None = None
+    """Of onsets, if it differs from the durations'."""
+    duration_unit: TimeUnit | None = None
+    """Of durations, if it differs from the onsets'."""
     columns: Mapping[str, str] = field(default_factory=dict)
     """The header for a role, as in `x PosX stimulus Picture`."""
     grid: GridSize = 128
@@ -77,7 +82,13 @@ class Setup(Validated):
     def load(self) -> Loaded:
         if self.saliency is not None and self.own_fixations:
             raise UserError("--own-fixations is for the density that --saliency replaces: leave out one of them")
-        scanpaths = read_scanpaths(self.table, columns=self.columns, time_unit=self.time_unit)
+        scanpaths = read_scanpaths(
+            self.table,
+            columns=self.columns,
+            time_unit=self.time_unit,
+            onset_unit=self.onset_unit,
+            duration_unit=self.duration_unit,
+        )
         corpus = self._corpus(scanpaths)
         if corpus.skipped:
             reason = "one fixation, or too few others on the scene to make a density"

@@ -41,7 +41,7 @@ def write_page(results: Results, folder: Path) -> None:
 
     browser = {
         "mazes": [maze_to_json(maze) for maze in results.mazes[:_BROWSER_MAZES]],
-        "lookers": _browser_entries(subjects, is_person=True) + _browser_entries(agents, is_person=False),
+        "viewers": _browser_entries(subjects, is_person=True) + _browser_entries(agents, is_person=False),
     }
     page = render_page(
         Path(__file__).with_name("report.html"),

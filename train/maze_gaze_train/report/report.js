@@ -42,9 +42,9 @@ function pairedDifferences() {
 
 function mazeBrowser() {
   const canvas = $("canvas"), pen = canvas.getContext("2d"), time = $("#time"), number = $("#maze");
-  const lookers = BROWSER.lookers;
+  const viewers = BROWSER.viewers;
   const current = () => Math.min(Math.max(Math.round(number.value) || 1, 1), BROWSER.mazes.length) - 1;
-  const scanpath = (looker) => looker.runs[current()][Number($("#repeat").checked)] ?? [];
+  const scanpath = (viewer) => viewer.runs[current()][Number($("#repeat").checked)] ?? [];
 
   function line(points, colour, width, dashes = []) {
     Object.assign(pen, { strokeStyle: colour, lineWidth: width, lineJoin: "round" });
@@ -77,28 +77,28 @@ function mazeBrowser() {
     dot(path[0], COLOURS.entrance, 0.9);
     dot(path.at(-1), COLOURS.exit, 0.9);
     const whole = Math.floor(time.value), part = time.value - whole;
-    for (const looker of lookers.filter((looker) => looker.box.checked)) {
-      const all = scanpath(looker), shown = all.slice(0, whole + 1), next = all[whole + 1];
+    for (const viewer of viewers.filter((viewer) => viewer.box.checked)) {
+      const all = scanpath(viewer), shown = all.slice(0, whole + 1), next = all[whole + 1];
       const flight = next ? [shown.at(-1).map((v, k) => v + part * (next[k] - v))] : [];
-      line([...shown, ...flight], looker.colour, 0.25, looker.person ? [0.7, 0.4] : []);
-      for (const point of shown) dot(point, looker.colour, 0.45);
+      line([...shown, ...flight], viewer.colour, 0.25, viewer.person ? [0.7, 0.4] : []);
+      for (const point of shown) dot(point, viewer.colour, 0.45);
     }
   }
 
   function showWhole() {
-    const shown = lookers.filter((looker) => looker.box.checked);
-    time.max = Math.max(1, ...shown.map((looker) => scanpath(looker).length - 1));
+    const shown = viewers.filter((viewer) => viewer.box.checked);
+    time.max = Math.max(1, ...shown.map((viewer) => scanpath(viewer).length - 1));
     time.value = time.max;
     draw();
   }
 
-  for (const [i, looker] of lookers.entries()) {
-    const group = $(looker.person ? "#subjects" : "#agents");
+  for (const [i, viewer] of viewers.entries()) {
+    const group = $(viewer.person ? "#subjects" : "#agents");
     const label = document.createElement("label"), swatch = document.createElement("i");
-    looker.colour = swatch.style.background = `hsl(${(35 + i * 137.5) % 360} 95% 62%)`;
-    looker.box = Object.assign(document.createElement("input"), { type: "checkbox", onchange: showWhole });
-    looker.box.checked = group.children.length <= 1;
-    label.append(looker.box, swatch, looker.name);
+    viewer.colour = swatch.style.background = `hsl(${(35 + i * 137.5) % 360} 95% 62%)`;
+    viewer.box = Object.assign(document.createElement("input"), { type: "checkbox", onchange: showWhole });
+    viewer.box.checked = group.children.length <= 1;
+    label.append(viewer.box, swatch, viewer.name);
     group.append(label);
   }
   const turn = (by) => () => {

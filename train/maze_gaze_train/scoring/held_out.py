@@ -37,4 +37,4 @@ def held_out_trials(
         held_out = {maze for maze in held_out if is_test_maze(maze)}
     if not held_out:
         raise UserError("no maze is left to score on: people saw no test maze that the agents were not fitted on")
-    return everyone.where(lambda showing: showing.maze in held_out)
+    return everyone.where(lambda maze_trial: maze_trial.maze in held_out)

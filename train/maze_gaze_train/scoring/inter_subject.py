@@ -35,15 +35,19 @@ class _Saccades(NamedTuple):
 def inter_subject_bits(test: Humans, training: Humans, field: Field) -> list[np.ndarray]:
     """The bits of each test trial's saccades, NaN outside the field. The reach and width are tuned on `training`."""
     few_mazes = set(training.mazes[:_TUNING_MAZES])
-    tuning = _bits(training.where(lambda showing: showing.maze in few_mazes), field, _REACHES_AND_WIDTHS)
+    tuning = _bits(training.where(lambda maze_trial: maze_trial.maze in few_mazes), field, _REACHES_AND_WIDTHS)
     best = np.nansum(np.hstack(tuning), axis=1).argmax()
     return [bits[0] for bits in _bits(test, field, _REACHES_AND_WIDTHS[[best]])]
 
 
 def _bits(people: Humans, field: Field, options: np.ndarray) -> list[np.ndarray]:
     """(options, saccades) for each trial."""
-    on_maze = map_reduce(people.showings, lambda showing: showing.maze, lambda showing: showing.trial, _Saccades.of)
-    return [_bits_of_trial(showing.trial, on_maze[showing.maze], field, options) for showing in people.showings]
+    on_maze = map_reduce(
+        people.maze_trials, lambda maze_trial: maze_trial.maze, lambda maze_trial: maze_trial.trial, _Saccades.of
+    )
+    return [
+        _bits_of_trial(maze_trial.trial, on_maze[maze_trial.maze], field, options) for maze_trial in people.maze_trials
+    ]
 
 
 def _bits_of_trial(trial: Trial, saccades: _Saccades, field: Field, options: np.ndarray) -> np.ndarray:

@@ -35,10 +35,12 @@ class Predicting:
         self.fovea = fovea
         self.seed = seed
         self.field = Field(people.mazes[0].size)
-        self.test = people.where(lambda showing: is_test_maze(showing.maze) and len(showing.trial.xy) > 1)
-        self.training = everyone.where(lambda showing: not is_test_maze(showing.maze) and len(showing.trial.xy) > 1)
+        self.test = people.where(lambda maze_trial: is_test_maze(maze_trial.maze) and len(maze_trial.trial.xy) > 1)
+        self.training = everyone.where(
+            lambda maze_trial: not is_test_maze(maze_trial.maze) and len(maze_trial.trial.xy) > 1
+        )
 
-        targets = np.vstack([np.empty((0, 2)), *(showing.trial.xy[1:] for showing in self.test.showings)])
+        targets = np.vstack([np.empty((0, 2)), *(maze_trial.trial.xy[1:] for maze_trial in self.test.maze_trials)])
         _, inside = self.field.cells(targets)
         self.fixations_inside = int(inside.sum())
         self.fixations_outside = len(inside) - self.fixations_inside
@@ -70,4 +72,4 @@ class Predicting:
     def _replay(
         self, agent: Adapter, people: Humans, read: Callable[[Step, np.ndarray], np.ndarray]
     ) -> list[np.ndarray]:
-        return replay(agent, people.showings, self.fovea, read, self.seed)
+        return replay(agent, people.maze_trials, self.fovea, read, self.seed)

@@ -12,7 +12,7 @@ _CANDIDATES = 20_000
 def resampled_saccades(people: Humans, mazes: MazeSet, runs: int, seed: int) -> list[np.ndarray]:
     """`runs` scanpaths for each maze in turn, with people's saccade counts, amplitudes and directions."""
     rng = np.random.default_rng([seed, 11])
-    saccades = [np.diff(showing.trial.xy, axis=0) for showing in people.showings]
+    saccades = [np.diff(maze_trial.trial.xy, axis=0) for maze_trial in people.maze_trials]
     counts = rng.choice([len(own) for own in saccades], _CANDIDATES)
     drawn = rng.choice(np.concatenate(saccades), counts.sum())
 

@@ -65,7 +65,7 @@ class Fixations:
     @classmethod
     def of_people(cls, people: Humans) -> "Fixations":
         subject, maze = people.places
-        scanpaths = [showing.recorded.xy for showing in people.showings]
+        scanpaths = [maze_trial.recorded.xy for maze_trial in people.maze_trials]
         return cls.of_scanpaths(scanpaths, maze, MazeSet.of(people.mazes), subject)
 
     def per_trial(self, value: pl.Expr) -> pl.DataFrame:
@@ -107,8 +107,10 @@ def predictions_table(predicted: Humans, people: Humans, bits: list[np.ndarray])
     maze_numbers = {maze: number for number, maze in enumerate(people.mazes)}
     counts = [len(own) for own in bits]
     columns = {
-        "subject": np.repeat([subject_numbers[showing.trial.subject] for showing in predicted.showings], counts),
-        "maze": np.repeat([maze_numbers[showing.maze] for showing in predicted.showings], counts),
+        "subject": np.repeat(
+            [subject_numbers[maze_trial.trial.subject] for maze_trial in predicted.maze_trials], counts
+        ),
+        "maze": np.repeat([maze_numbers[maze_trial.maze] for maze_trial in predicted.maze_trials], counts),
         "index": np.concatenate([np.arange(1, count + 1) for count in counts]),
         "bits": np.concatenate(bits),
     }

@@ -50,11 +50,11 @@ class HumanlikeTrainer(Trainer):
         self.model = HumanlikeModel(self.network, recipe.width)
         self._measure_offsets_and_durations(people)
 
-        showings = people.showings
-        self.fixations = [self.field.clip(_tensor(showing.trial.xy)) for showing in showings]
-        self.seconds = [_tensor(showing.trial.duration_s) for showing in showings]
-        self.entrances = _tensor(np.array([showing.maze.entrance for showing in showings]))
-        self.landmarks = landmarks_along(self.model.backbone, showings, recipe.make_fovea(), recipe.seed)
+        maze_trials = people.maze_trials
+        self.fixations = [self.field.clip(_tensor(maze_trial.trial.xy)) for maze_trial in maze_trials]
+        self.seconds = [_tensor(maze_trial.trial.duration_s) for maze_trial in maze_trials]
+        self.entrances = _tensor(np.array([maze_trial.maze.entrance for maze_trial in maze_trials]))
+        self.landmarks = landmarks_along(self.model.backbone, maze_trials, recipe.make_fovea(), recipe.seed)
         self.training, self.validation = _split(people, recipe.validation)
 
         self.optimizer = torch.optim.AdamW(self.model.head.parameters(), weight_decay=recipe.weight_decay, fused=True)
@@ -85,7 +85,7 @@ class HumanlikeTrainer(Trainer):
 
     def _measure_offsets_and_durations(self, people: Humans) -> None:
         head = self.model.head
-        offsets = np.array([showing.trial.xy[0] - showing.maze.entrance for showing in people.showings])
+        offsets = np.array([maze_trial.trial.xy[0] - maze_trial.maze.entrance for maze_trial in people.maze_trials])
         middle = np.median(offsets, axis=0)
         spread = _SD_PER_MEDIAN_DEVIATION * np.median(abs(offsets - middle), axis=0)
         head.first_offset[:] = _tensor(np.array([middle, spread]))
@@ -185,7 +185,7 @@ def _split(people: Humans, validation_share: float) -> tuple[np.ndarray, np.ndar
     """The trials to learn from, and those to validate on. They share no maze."""
     shuffled = sorted(people.mazes, key=lambda maze: maze.digest)
     held_out = set(shuffled[: int(validation_share * len(shuffled))])
-    is_held_out = np.array([showing.maze in held_out for showing in people.showings])
+    is_held_out = np.array([maze_trial.maze in held_out for maze_trial in people.maze_trials])
     return np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out)
 
 

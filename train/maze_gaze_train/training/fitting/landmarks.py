@@ -13,7 +13,7 @@ from maze_gaze_env.datasets.humans import MazeTrial
 from maze_gaze_train.rollout import Step, replay
 
 
-def landmarks_along(backbone: Backbone, showings: list[MazeTrial], fovea: Fovea, seed: int) -> list[Landmarks]:
+def landmarks_along(backbone: Backbone, maze_trials: list[MazeTrial], fovea: Fovea, seed: int) -> list[Landmarks]:
     """For each trial, the landmarks at every fixation."""
     shapes: list[torch.Size] = []
 
@@ -32,7 +32,7 @@ def landmarks_along(backbone: Backbone, showings: list[MazeTrial], fovea: Fovea,
 
     # A replay stops short of the last fixation, so each trial gets one more.
     longer = []
-    for showing in showings:
-        with_the_last_twice = [*range(len(showing.trial.xy)), -1]
-        longer.append(replace(showing, trial=showing.trial.take(with_the_last_twice)))
+    for maze_trial in maze_trials:
+        with_the_last_twice = [*range(len(maze_trial.trial.xy)), -1]
+        longer.append(replace(maze_trial, trial=maze_trial.trial.take(with_the_last_twice)))
     return [unpacked(rows) for rows in replay(Center(), longer, fovea, read, seed)]

@@ -19,7 +19,7 @@ def people_for(recipe: Fit) -> Humans:
         raise UserError(f"size is {recipe.size}, but these people saw mazes of {size} cells a side: leave it out")
     for subject in recipe.leave_out:
         check_choice("subject", subject, people.subjects)
-    return people.where(lambda showing: showing.trial.subject not in recipe.leave_out).for_fitting()
+    return people.where(lambda maze_trial: maze_trial.trial.subject not in recipe.leave_out).for_fitting()
 
 
 def for_the_card(people: Humans) -> dict[str, Any]:
@@ -32,7 +32,7 @@ def for_the_card(people: Humans) -> dict[str, Any]:
 
 def log_duration(people: Humans) -> tuple[float, float] | None:
     """The mean and standard deviation of the log of a fixation's seconds, if any are known."""
-    seconds = np.concatenate([showing.trial.duration_s for showing in people.showings])
+    seconds = np.concatenate([maze_trial.trial.duration_s for maze_trial in people.maze_trials])
     logs = np.log(seconds[seconds > 0])
     if len(logs) == 0:
         return None

@@ -32,7 +32,7 @@ class SceneWalkTrainer(Trainer):
 
     def __init__(self, recipe: SceneWalkFit) -> None:
         humans = people_for(recipe)
-        timed = humans.where(lambda showing: np.isfinite(showing.trial.duration_s).all())
+        timed = humans.where(lambda maze_trial: np.isfinite(maze_trial.trial.duration_s).all())
         timing = log_duration(humans)
         if len(timed) == 0 or timing is None:
             raise UserError(f"SceneWalk needs fixation durations, and {recipe.humans} has none")
@@ -104,8 +104,8 @@ class SceneWalkTrainer(Trainer):
     def _corpus(self, humans: Humans, grid: Grid) -> Corpus:
         """Each trial has a saliency map for each saccade. They do not depend on the parameters, so are made once."""
         agent = self._agent_with(_START)
-        saliencies = replay(agent, humans.showings, agent.fovea, lambda step, _: agent.saliency, self.recipe.seed)
-        in_pixels = [showing.trial for showing in humans.showings]
+        saliencies = replay(agent, humans.maze_trials, agent.fovea, lambda step, _: agent.saliency, self.recipe.seed)
+        in_pixels = [maze_trial.trial for maze_trial in humans.maze_trials]
         in_degrees = [trial._replace(xy=trial.xy / self.maze_px_per_degree) for trial in in_pixels]
         by_trial = {id(trial): maps for trial, maps in zip(in_degrees, saliencies, strict=True)}
         return Corpus(grid, in_degrees, saliency=lambda trial: by_trial[id(trial)])
