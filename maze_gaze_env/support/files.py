@@ -11,6 +11,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from maze_gaze_env.support.errors import AlreadyExists, UserError
 
 PathLike = str | os.PathLike[str]
@@ -174,5 +176,5 @@ def reading(path: PathLike) -> Iterator[None]:
         raise UserError(f"{path} lacks the field {error}") from None
     except RecursionError:
         raise UserError(f"{path} is nested too deeply") from None
-    except (TypeError, ValueError, IndexError, AttributeError, OverflowError) as error:
+    except (TypeError, ValueError, IndexError, AttributeError, msgspec.ValidationError, OverflowError) as error:
         raise UserError(f"{path} is malformed: {error}") from None
