@@ -17,4 +17,6 @@ gymnasium.register(
     "MazeGaze-v0",
     entry_point="maze_gaze_env.env:MazeGazeEnv",
     vector_entry_point="maze_gaze_env.vector:MazeGazeVectorEnv",
+    order_enforce=False,  # it makes the checks of these two wrappers itself
+    disable_env_checker=True,
 )

@@ -94,7 +94,16 @@ class MazeGazeEnv(OnDynamics, gym.Env[Observation, np.ndarray]):
         if self.render_mode == "human":
             self.render()
         observations, infos = self.dynamics.report()
-        observation = {name: batch[0] for name, batch in observations.items()}
-        info: dict[str, Any] = {name: batch[0] for name, batch in infos.items()}
-        info["is_success"] = bool(info["is_success"])
+        observation = {  # written out, since a loop would add a twentieth to a step
+            "image": observations["image"][0],
+            "gaze": observations["gaze"][0],
+            "entrance": observations["entrance"][0],
+            "time": observations["time"][0],
+        }
+        info = {
+            "gaze": infos["gaze"][0],
+            "ball": infos["ball"][0],
+            "exit": infos["exit"][0],
+            "is_success": infos["is_success"].item(),
+        }
         return observation, info

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from maze_gaze_env.datasets.named import settings_from
 from maze_gaze_env.env import RENDER_FPS, OnDynamics
-from maze_gaze_env.support.arrays import Observation, as_array
+from maze_gaze_env.support.arrays import Observation, any_of, as_array
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.validation import check_choice, checked_seed
 from maze_gaze_env.task.dynamics import Dynamics, as_actions
@@ -58,7 +58,7 @@ class MazeGazeVectorEnv(OnDynamics, VectorEnv):
     def step(self, actions: ArrayLike) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict]:
         dynamics = self.dynamics
         actions = as_actions(actions, self.action_space)
-        if self.autoreset_mode is AutoresetMode.NEXT_STEP and _any(dynamics.over):
+        if self.autoreset_mode is AutoresetMode.NEXT_STEP and any_of(dynamics.over):
             rewards = self._move_or_restart(actions)
         else:
             rewards = dynamics.move(actions)
@@ -66,7 +66,7 @@ class MazeGazeVectorEnv(OnDynamics, VectorEnv):
         truncated = np.zeros(self.num_envs, bool)
 
         final_infos = {}
-        if self.autoreset_mode is AutoresetMode.SAME_STEP and _any(terminated):
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and any_of(terminated):
             final_infos = self._final_infos(terminated)
             dynamics.reset(np.flatnonzero(terminated))
 
@@ -134,11 +134,6 @@ def _generator(seed: int | None) -> np.random.Generator:
     """The one that a single environment makes from this seed."""
     generator, _ = seeding.np_random(seed)
     return generator
-
-
-def _any(flags: np.ndarray) -> bool:
-    """Several times quicker than `flags.any()` on a short array."""
-    return bool(np.count_nonzero(flags))
 
 
 def _with_masks(info: dict[str, Any], present: np.ndarray) -> dict[str, Any]:

@@ -21,6 +21,11 @@ def as_array(name: str, value: Any, dtype: DTypeLike | None = None) -> np.ndarra
         raise UserError(f"{name} must be numbers, in rows of equal length, not {reprlib.repr(value)}") from None
 
 
+def any_of(flags: np.ndarray) -> bool:
+    """Several times quicker than `flags.any()` on a short array."""
+    return True in flags.tobytes()
+
+
 def stack_padded(rows: Sequence[np.ndarray], length: int | None = None) -> np.ndarray:
     """(len(rows), length, ...): a short row repeats its last item, and a long one is cut. By default none is cut."""
     if length is None:

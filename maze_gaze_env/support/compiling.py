@@ -11,15 +11,16 @@ from numba import njit
 
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """As `numba.njit`, for a function that may use functions and constants from the files beside its own."""
+    settings = {"error_model": "numpy", "nogil": True, **options}
 
     def compiled(function: Callable[..., Any]) -> Any:
         # numba watches only the function's own file. It names a cache after the function, so we rename that.
         folder = Path(function.__code__.co_filename).parent
         function.__qualname__ += "_" + _digest_of_sources(folder)
         try:
-            return njit(function, cache=True, error_model="numpy", **options)
+            return njit(function, cache=True, **settings)
         except RuntimeError:  # numba has nowhere to write, as under a read-only install and home
-            return njit(function, error_model="numpy", **options)
+            return njit(function, **settings)
 
     return compiled
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from maze_gaze_env.mazes import MazeSet
 from maze_gaze_env.support.arrays import Observation, as_array
 from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.support.threads import by_rows
 from maze_gaze_env.support.validation import check_integer
 from maze_gaze_env.task import kernels, noise
 from maze_gaze_env.task.ball import ball_track
@@ -21,6 +22,7 @@ from maze_gaze_env.task.starts import Starter
 
 MAX_BATCH_PIXELS = 500_000_000
 _NUMBERS_PER_STEP = 4  # the gaze's (x, y) and the ball's, which count as pixels towards that limit
+_PIXELS_WORTH_A_THREAD = 100_000
 _KEY_BITS = 53  # as many as one random float has
 
 
@@ -43,6 +45,7 @@ class Dynamics:
         check_integer("num_envs", n, 1, MAX_BATCH_PIXELS // episode_pixels)
 
         self.n = n
+        self.budget = settings.saccades
         self.rows = np.arange(n)
         self.rngs: list[np.random.Generator] = []
         self.scanpath = np.zeros((n, settings.saccades + 1, 2), np.float32)  # the gaze, laid out as `track` is
@@ -55,10 +58,12 @@ class Dynamics:
         self.reward = REWARDS[settings.reward](n, terms)
 
         self._noise_keys = np.zeros(n, np.uint64)
-        self._quantum = noise.quantum(settings.fovea.noise)
+        fovea = settings.fovea
         ys, xs = np.indices((self.field.side, self.field.side), np.float32)
-        self._pixel_xs = xs.ravel()
-        self._pixel_ys = ys.ravel()
+        pixel_positions = np.stack([xs.ravel(), ys.ravel()])
+        self._optics = (pixel_positions, fovea.reach, fovea.noise, noise.quantum(fovea.noise), fovea.clear_center)
+        self._seen_shape = (n, 1, self.field.side, self.field.side)
+        self._worth_a_thread = 1 + _PIXELS_WORTH_A_THREAD // self.field.side**2  # episodes
 
     def make_spaces(self) -> tuple[spaces.Space, spaces.Space]:
         """One episode's observation space and action space."""
@@ -86,13 +91,14 @@ class Dynamics:
         else:
             starting = rows
             self.mazes = self.mazes.replace(rows, start.mazes)
-        self.track = ball_track(self.mazes.paths, self.settings.saccades, self.settings.ball_speed)
+        self.track = ball_track(self.mazes.paths, self.budget, self.settings.ball_speed)
         self.exits = self.mazes.paths[:, -1].astype(np.float32)
 
         entrances = start.mazes.paths[:, 0]
         self.scanpath[starting, 0] = entrances
-        for row in start.gazes.keys() & rows.tolist():
-            self.scanpath[row, 0] = start.gazes[row]
+        if start.gazes:
+            for row in start.gazes.keys() & rows.tolist():
+                self.scanpath[row, 0] = start.gazes[row]
 
         self.steps[starting] = 0
         self.over[starting] = False
@@ -152,14 +158,10 @@ class Dynamics:
         return observations, infos
 
     def _seen(self, gaze: np.ndarray) -> np.ndarray:
-        """(n, 1, side, side). One array holds log acuity, then acuity, then the seen images."""
-        fovea = self.settings.fovea
-        side = self.field.side
-        seen = np.empty((self.n, 1, side, side), np.float32)
-        kernels.log_mask(gaze, self._pixel_xs, self._pixel_ys, fovea.reach, seen)
-        np.exp(seen, seen)  # NumPy's exp is vectorised, and numba's is not
-        images = self.mazes.images
-        kernels.see(images, self._noise_keys, self.steps, fovea.noise, self._quantum, fovea.clear_center, seen)
+        """(n, 1, side, side)"""
+        seen = np.empty(self._seen_shape, np.float32)
+        batches = (self.mazes.images, gaze, self._noise_keys, self.steps, seen)
+        by_rows(kernels.see, batches, self._optics, self._worth_a_thread)
         return seen
 
     @property

@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 
 from maze_gaze_env.support.compiling import kernel
+from maze_gaze_env.support.elementary import ELEMENTWISE, exp32
 from maze_gaze_env.task import fovea
 from maze_gaze_env.task.field import EXIT_RADIUS
 from maze_gaze_env.task.noise import ENTRIES_PER_WORD, QUANTILES, fill_bits
@@ -117,35 +118,30 @@ def locate(
         on_exit[i] = _squared_distance(gaze[i], exits[i]) <= EXIT_RADIUS**2
 
 
-@kernel(fastmath={"nnan", "nsz", "afn", "ninf"})
-def log_mask(gaze: np.ndarray, xs: np.ndarray, ys: np.ndarray, tau: float, out: np.ndarray) -> None:
-    """Fill `out` with log acuity. `xs` and `ys` are (side²,): one long loop vectorises better than two short ones."""
-    for i in range(len(gaze)):
-        gaze_x = gaze[i, X]
-        gaze_y = gaze[i, Y]
-        mask = out[i].ravel()
-        for pixel in range(len(mask)):
-            mask[pixel] = _log_acuity(xs[pixel] - gaze_x, ys[pixel] - gaze_y, np.float32(tau))
-
-
-@kernel()
+@kernel(fastmath=ELEMENTWISE)
 def see(
     images: np.ndarray,
+    gaze: np.ndarray,
     keys: np.ndarray,
     steps: np.ndarray,
+    seen_images: np.ndarray,
+    pixel_positions: np.ndarray,
+    tau: float,
     sd: float,
     quantum: float,
     clear_center: bool,
-    masks: np.ndarray,
 ) -> None:
-    """Turn `masks` into the seen images, in place."""
-    pixels = images[0].size
+    """Fill `seen_images`. `pixel_positions` is (xy, side²): one long loop vectorises better than two short ones."""
+    xs = pixel_positions[X]
+    ys = pixel_positions[Y]
+    pixels = len(xs)
     words_per_image = (pixels + ENTRIES_PER_WORD - 1) // ENTRIES_PER_WORD
     words = np.empty(words_per_image, np.uint64)
     entries = words.view(np.uint16)
     normals = np.empty(pixels, np.float32)
 
     # In single precision, or the loop below would be in double.
+    reach = np.float32(tau)
     noise_sd = np.float32(sd)
     one_quantum = np.float32(quantum)
     quanta_per_unit = np.float32(1 / quantum)
@@ -155,9 +151,12 @@ def see(
         for pixel in range(pixels):  # on its own, since a look-up would keep the next loop from vectorising
             normals[pixel] = QUANTILES[entries[pixel]]
 
+        gaze_x = gaze[i, X]
+        gaze_y = gaze[i, Y]
         image = images[i].ravel()
-        mask = masks[i].ravel()
+        seen_image = seen_images[i].ravel()
         for pixel in range(pixels):
+            m = exp32(_log_acuity(xs[pixel] - gaze_x, ys[pixel] - gaze_y, reach))
             epsilon = noise_sd * normals[pixel]
-            seen = _see(np.float32(image[pixel]), mask[pixel], epsilon, clear_center)
-            mask[pixel] = np.rint(seen * quanta_per_unit) * one_quantum
+            seen = _see(np.float32(image[pixel]), m, epsilon, clear_center)
+            seen_image[pixel] = np.rint(seen * quanta_per_unit) * one_quantum

@@ -13,7 +13,8 @@ from numba import njit
 ENTRIES_PER_WORD = 4  # a 64-bit word of the random stream picks four entries of the table
 
 _ENTRIES = 2**16
-_LOWER_HALF = np.array([NormalDist().inv_cdf((i + 0.5) / _ENTRIES) for i in range(_ENTRIES // 2)], np.float32)
+_LOWER_SHARES = (np.arange(_ENTRIES // 2) + 0.5) / _ENTRIES
+_LOWER_HALF = np.fromiter(map(NormalDist().inv_cdf, _LOWER_SHARES.tolist()), np.float32)
 QUANTILES = np.concatenate([_LOWER_HALF, -_LOWER_HALF[::-1]])
 
 _QUANTA_PER_SD = 12  # at least

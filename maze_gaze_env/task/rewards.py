@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from maze_gaze_env.mazes import MazeSet
+from maze_gaze_env.support.arrays import any_of
 from maze_gaze_env.task.field import CELLS_PER_STEP, EXIT_RADIUS, PIXELS_PER_CELL, Field
 
 PATH_RADIUS = 1.5  # a gaze this many pixels from a cell of the path is on the path. The next corridor is 2 away
@@ -63,14 +64,18 @@ class Reward:
 class Dense(Reward):
     """The paper's loss, negated, with errors in widths of the field. Three such rewards locate the exit."""
 
-    def pay(self, episodes: Episodes, actions: np.ndarray) -> np.ndarray:
-        weights = self.terms.objective
-        field_width = 2 * self.terms.field.radius
+    def __init__(self, n: int, terms: Terms) -> None:
+        super().__init__(n, terms)
+        field_width = 2 * terms.field.radius
         scale = -(field_width**-2)
-        reward = weights.gaze * scale * episodes.squared_miss
-        if weights.ball:
+        self.gaze_weight = np.array(terms.objective.gaze * scale)  # NumPy multiplies sooner by an array than a float
+        self.ball_weight = terms.objective.ball * scale
+
+    def pay(self, episodes: Episodes, actions: np.ndarray) -> np.ndarray:
+        reward = self.gaze_weight * episodes.squared_miss
+        if self.ball_weight:
             guess = self.terms.field.to_pixels(actions[:, 2:].clip(-1, 1))
-            reward += weights.ball * scale * np.square(guess - episodes.ball).sum(1)
+            reward += self.ball_weight * np.square(guess - episodes.ball).sum(1)
         return reward
 
 
@@ -85,7 +90,9 @@ class Delayed(Dense):
         self.owed[rows] = 0
 
     def pay(self, episodes: Episodes, actions: np.ndarray) -> np.ndarray:
-        self.owed += super().pay(episodes, actions)
+        self.owed = self.owed + Dense.pay(self, episodes, actions)
+        if not any_of(episodes.over):
+            return np.zeros(len(self.owed))
         return np.where(episodes.over, self.owed, 0.0)
 
 

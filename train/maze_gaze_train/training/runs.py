@@ -12,6 +12,7 @@ from maze_gaze_agents.core.cards import Spent
 from maze_gaze_agents.core.storage import is_finished, save_agent
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.files import PathLike, claim, write_document
+from maze_gaze_env.support.threads import limit_threads
 from maze_gaze_train.support.console import console, progress_bar
 from maze_gaze_train.support.signals import deferred_interrupt
 from maze_gaze_train.training import checkpoints, identity
@@ -43,6 +44,7 @@ def train(recipe: Recipe, folder: PathLike, *, quiet: bool = False) -> Path:
 
     if recipe.threads is not None:
         torch.set_num_threads(recipe.threads)
+        limit_threads(recipe.threads)
     torch.manual_seed(recipe.seed)
     trainer = recipe.trainer()
 

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 
 from maze_gaze_env.mazes import MazeGenerator
-from maze_gaze_env.mazes.generator import DRAW_BITS, choose_walks, paint
-from maze_gaze_env.mazes.marks import MARKS_PER_CELL
-from maze_gaze_env.mazes.walks import WalkBank
+from maze_gaze_env.mazes.marks import EAST, MARKS_PER_CELL, NORTH, SOUTH, WEST
+from maze_gaze_env.mazes.maze import OPEN
+from maze_gaze_env.mazes.walks import DRAW_BITS, WalkBank, choose_walks
 
 
 class Batch(NamedTuple):
@@ -43,8 +43,8 @@ class MazeSource:
         self.device = device
         bank = self.generator.bank
         self.longest = int(bank.walk_length.max())
-        tensors: dict[str, Any] = {name: torch.from_numpy(part).to(device).long() for name, part in vars(bank).items()}
-        self.bank = WalkBank(**tensors)
+        tensors: list[Any] = [torch.from_numpy(part).to(device).long() for part in bank]
+        self.bank = WalkBank(*tensors)
 
     def sample(self, n: int, host_rng: np.random.Generator, device_rng: torch.Generator) -> Batch:
         if self.device.type != "cpu":
@@ -69,6 +69,20 @@ class MazeSource:
         on_top = draws.new_zeros(n, size**2).scatter_reduce(1, cells.flatten(1), stamped.flatten(1), "amax")
 
         images = torch.zeros(n, 2 * size - 1, 2 * size - 1, device=self.device)
-        paint(images, on_top.view(n, size, size))
+        _paint(images, on_top.view(n, size, size))
         solutions = torch.as_tensor(self.bank.pixels)[marks[:, -1]]
         return Batch(images[:, None], solutions.float(), length[:, -1, 0])
+
+
+def _paint(images: Tensor, marks: Tensor) -> None:
+    """Draw cells' marks on blank images. A passage is open if both its cells are open towards it."""
+    images[:, ::2, ::2] = OPEN
+
+    # A shift brings one opening to the lowest bit.
+    left_opens_east = marks[:, :, :-1] >> EAST
+    right_opens_west = marks[:, :, 1:] >> WEST
+    images[:, ::2, 1::2] = left_opens_east & right_opens_west & 1
+
+    upper_opens_south = marks[:, :-1] >> SOUTH
+    lower_opens_north = marks[:, 1:] >> NORTH
+    images[:, 1::2, ::2] = upper_opens_south & lower_opens_north & 1

@@ -1,0 +1,78 @@
+"""Lay walks from the bank one over another, compiled. Each takes one random number between 0 and 1."""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from maze_gaze_env.mazes.marks import EAST, NORTH, OPENING_BITS, SOUTH, WEST
+from maze_gaze_env.mazes.maze import OPEN, WALL
+from maze_gaze_env.mazes.walks import DRAW_BITS, WalkBank, choose_walks
+from maze_gaze_env.support.compiling import kernel
+
+_choose_walk = njit(choose_walks, inline="always")
+
+
+@njit(inline="always")
+def _chosen(bank: WalkBank, uniform: float) -> tuple[int, int, int]:
+    return _choose_walk(bank, np.int64(uniform * 2**DRAW_BITS))
+
+
+@kernel()
+def lay(uniform: np.ndarray, images: np.ndarray, *arrays_of_bank: Any) -> None:
+    """Fill `images` (n, side, side), from `uniform` (n, depth)."""
+    bank = WalkBank(*arrays_of_bank)
+    n, depth = uniform.shape
+    size = (images.shape[1] + 1) // 2
+    walks = np.empty((depth, 3), np.uint32)  # unsigned, so that numba need not ask whether an index is negative
+    on_top = np.empty(size * size, np.uint8)  # the low byte of the mark that the last walk left on each cell
+    for i in range(n):
+        for layer in range(depth):  # on its own, so that the waits for memory overlap
+            walks[layer, 0], walks[layer, 1], walks[layer, 2] = _chosen(bank, uniform[i, layer])
+
+        on_top[:] = 0
+        for layer in range(depth):
+            start = walks[layer, 0]
+            length = walks[layer, 1]
+            symmetry = walks[layer, 2]
+            for place in range(start, start + length):
+                mark = bank.symmetries[symmetry, np.uint32(bank.marks[place])]
+                on_top[np.uint32(mark >> OPENING_BITS)] = mark
+        _paint(images[i], on_top.reshape(size, size))
+
+
+@njit(inline="always")
+def _paint(image: np.ndarray, marks: np.ndarray) -> None:
+    """A passage is open if both its cells are open towards it. A shift brings one opening to the lowest bit."""
+    size = len(marks)
+    image[:] = WALL
+    for y in range(size):
+        for x in range(size):
+            image[2 * y, 2 * x] = OPEN
+        for x in range(size - 1):
+            image[2 * y, 2 * x + 1] = (marks[y, x] >> EAST) & (marks[y, x + 1] >> WEST) & 1
+    for y in range(size - 1):
+        for x in range(size):
+            image[2 * y + 1, 2 * x] = (marks[y, x] >> SOUTH) & (marks[y + 1, x] >> NORTH) & 1
+
+
+@kernel()
+def solutions(uniform: np.ndarray, *arrays_of_bank: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Each maze's last walk, as `MazeSet`'s paths and lengths."""
+    bank = WalkBank(*arrays_of_bank)
+    n = len(uniform)
+    lengths = np.empty(n, np.int64)
+    longest = 0
+    for i in range(n):
+        _, lengths[i], _ = _chosen(bank, uniform[i, -1])
+        longest = max(longest, lengths[i])
+
+    paths = np.empty((n, longest, 2), np.int16)
+    for i in range(n):
+        start, length, symmetry = _chosen(bank, uniform[i, -1])
+        for along in range(longest):
+            place = start + min(along, length - 1)  # a shorter path repeats its exit
+            mark = bank.symmetries[symmetry, bank.marks[place]]
+            for axis in range(2):
+                paths[i, along, axis] = bank.pixels[mark, axis]
+    return paths, lengths
