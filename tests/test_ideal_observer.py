@@ -8,10 +8,8 @@ import pytest
 import torch
 
 from maze_gaze_agents import load_agent
-from maze_gaze_agents.observers.belief import maps_by_hop
 from maze_gaze_agents.observers.ideal_observer import IdealObserver
 from maze_gaze_agents.observers.paths import PathModel, posterior, turn_matrix
-from maze_gaze_agents.observers.walkers import WalkModel, visits
 from maze_gaze_env import Fovea, Maze, generate_mazes
 from maze_gaze_env.mazes.maze import HEADINGS
 from maze_gaze_env.task.fovea import FOVEAS
@@ -95,21 +93,21 @@ def test_it_solves_the_smallest_mazes(toy_maze):
         assert success(load_agent("ideal-observer", "released"), [maze]) == 1
 
 
-def test_the_compiled_sum_over_walks_is_the_differentiable_one():
-    """The weights are small, so that next to no walker is still under way after the last hop."""
+@pytest.mark.parametrize("size", [3, 7, 20, 33])
+@pytest.mark.parametrize(("hops", "since"), [(1, 1), (30, 1), (41, 33)])
+@pytest.mark.parametrize("spread", [0.3, 3])
+def test_the_compiled_sum_over_walks_is_the_differentiable_one(size, hops, since, spread):
+    """Entrances on each side, of each colour, and inside."""
     torch.manual_seed(0)
-    size, hops, entrance = 7, 30, (3, 0)
-    relative = torch.rand(4, 3, 3, dtype=torch.float64) / 20
-    relative[2] = 0
-    turns, gates = turn_matrix(relative), torch.rand(4, size, size, dtype=torch.float64)
-    exits, first = torch.rand(size, size, dtype=torch.float64), torch.tensor([0.0, 1, 0], dtype=torch.float64)
-    expected = posterior(PathModel(turns, first, gates[None], exits[None]), 2.0 * torch.tensor([entrance]), hops)
+    last = size - 1
+    entrances = 2.0 * torch.tensor([(1, 0), (last - 1, last), (0, last - 1), (last, 1), (size // 2, 0), (1, 2)])
+    shapes = [(4, 3, 3), (3,), (6, 4, size, size), (6, size, size)]
+    relative, *rest = [(spread * torch.randn(shape)).exp() for shape in shapes]
+    model = PathModel(turn_matrix(relative / 10), *rest)
+    expected = posterior(PathModel(*(part.double() for part in model)), entrances, hops, since)
+    assert posterior(model, entrances, hops, since).numpy() == pytest.approx(expected.numpy(), abs=1e-5)
 
-    inside = np.pad(np.ones((size - 2, size - 2)), 1).reshape(-1, 1)
-    cell_gates = gates.flatten(1).T.numpy() * inside
-    south = np.array([0.0, 1, 0, 0])
-    model = WalkModel(
-        turns.numpy(), 1, south, np.ones_like(cell_gates), cell_gates, exits.flatten().numpy() * (1 - inside[:, 0])
-    )
-    found, _ = visits(model, entrance[0], hops)
-    assert maps_by_hop(found, size, hops) == pytest.approx(expected[:, 0].numpy(), abs=1e-5)
+
+def test_a_walker_with_no_way_in_is_anywhere():
+    model = PathModel(torch.ones(12, 12), torch.ones(3), torch.ones(1, 4, 5, 5), torch.ones(1, 5, 5))
+    assert posterior(model, torch.zeros(1, 2), hops=4).numpy() == pytest.approx(np.full((1, 4, 5, 5), 1 / 25))

@@ -35,16 +35,15 @@ def usable_threads() -> int:
     return max(1, min(limits))
 
 
-def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
-    """`work(job)` for each job, in order.
+def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job], threads: int) -> list[Result]:
+    """`work(job)` for each job, in order, on this thread and `threads` − 1 helpers.
 
     Helpers take jobs from the back, and this thread from the front. It waits for no job that it could do itself.
     """
-    helpers = usable_threads() - 1 if len(jobs) > 1 else 0
-    if helpers == 0:
+    if threads == 1:
         return [work(job) for job in jobs]
     try:
-        offers = [_pool(helpers).submit(work, job) for job in reversed(jobs[1:])]
+        offers = [_pool(threads - 1).submit(work, job) for job in reversed(jobs[1:])]
     except RuntimeError:  # the main thread has ended, and Python starts no new work in a pool
         return [work(job) for job in jobs]
 
@@ -69,7 +68,7 @@ def by_rows(kernel: Callable[..., None], batches: Sequence[Any], rest: Sequence[
     head_start = least  # about as many rows as this thread does while the others wake
     ends = [head_start + (n - head_start) * (i + 1) // threads for i in range(threads)]
     jobs = [[batch[start:end] for batch in batches] for start, end in pairwise([0, *ends])]
-    in_threads(lambda parts: kernel(*parts, *rest), jobs)
+    in_threads(lambda parts: kernel(*parts, *rest), jobs, threads)
 
 
 def _cores() -> int:

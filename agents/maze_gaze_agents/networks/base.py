@@ -1,6 +1,5 @@
 """One step of a gaze network, and the agent that runs such a network in the environment."""
 
-import math
 from contextlib import AbstractContextManager
 from typing import Any, ClassVar, NamedTuple
 
@@ -9,22 +8,16 @@ import torch
 from torch import Tensor, nn
 
 from maze_gaze_agents.core.agent import Agent, Observation
+from maze_gaze_agents.differentiable.batches import in_batches
 from maze_gaze_agents.differentiable.fovea import FoveaLayer
-from maze_gaze_agents.differentiable.observations import position
+from maze_gaze_agents.differentiable.observations import position, rows_of
 from maze_gaze_env import Field, Fovea
-
-_EPISODES_AT_ONCE = 32  # keeps a network's activations in the processor's cache
 
 
 class Glimpse(NamedTuple):
     seen: Tensor  # (n, 1, side, side)
     m: Tensor  # (n, 1, side, side): the fovea's acuity
     entrance: Tensor  # (n, 2) pixels
-
-    def split(self, episodes: int) -> list["Glimpse"]:
-        """Into smaller batches."""
-        parts = [tensor.split(episodes) for tensor in self]
-        return [Glimpse(*own) for own in zip(*parts, strict=True)]
 
 
 class Output(NamedTuple):
@@ -51,7 +44,7 @@ class GazeNetwork(nn.Module):
         self.field = Field(size)
 
     def forward(self, glimpse: Glimpse, memory: Any = None) -> Output:
-        """`memory` is None on an episode's first step."""
+        """`memory` is None on an episode's first step. Several threads may call this at once, each on its own batch."""
         raise NotImplementedError
 
     def tied(self, trained: bool) -> nn.Module:
@@ -91,14 +84,19 @@ class NetworkAgent(Agent):
 
     def reset(self, n: int, seed: int | None = None) -> None:
         super().reset(n, seed)
-        self._memories: list[Any] = [None] * math.ceil(n / _EPISODES_AT_ONCE)
+        self._memories: dict[int, Any] = {}  # of each batch, by its first row
 
     @torch.no_grad()
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
         field = self.field_of(obs)
-        glimpses = self.network.glimpse(obs).split(_EPISODES_AT_ONCE)
-        self.outputs = [self.network(glimpse, memory) for glimpse, memory in zip(glimpses, self._memories, strict=True)]
-        self._memories = [output.memory for output in self.outputs]
+
+        def step_some(rows: slice) -> Output:
+            glimpse = self.network.glimpse(rows_of(obs, rows))
+            output = self.network(glimpse, self._memories.get(rows.start))
+            self._memories[rows.start] = output.memory
+            return output
+
+        self.outputs = in_batches(step_some, len(obs["image"]), pixels_each=field.side**2)
         if self.simulates_ball:
             self.ball = torch.cat([output.ball for output in self.outputs]).numpy()
         gaze = torch.cat([output.gaze for output in self.outputs])

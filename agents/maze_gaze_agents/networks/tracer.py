@@ -60,8 +60,8 @@ class Tracer(GazeNetwork):
         from_the_ball_on = posterior(model, glimpse.entrance, ball_hop + LOOKAHEAD, since=ball_hop).to(evidence.dtype)
 
         places = self._soft_argmax(from_the_ball_on)
-        gaze = torch.einsum("k,knd->nd", self.lead.softmax(0), places)
-        return Output(gaze, ball=places[0], memory=Memory(evidence, steps), features=from_the_ball_on[0])
+        gaze = torch.einsum("k,nkd->nd", self.lead.softmax(0), places)
+        return Output(gaze, ball=places[:, 0], memory=Memory(evidence, steps), features=from_the_ball_on[:, 0])
 
     def ball_log_likelihood(self, features: Tensor, ball: Tensor) -> Tensor:
         """Its features are a probability map of the ball, over cells."""
@@ -80,10 +80,10 @@ class Tracer(GazeNetwork):
             self._sums_in = torch.float32
 
     def path_model(self, evidence: Tensor, entrance: Tensor) -> PathModel:
-        inputs = torch.cat([(evidence / scale).tanh() for scale in _EVIDENCE_SCALES], 1)
+        inputs = torch.cat([_tanh(evidence / scale) for scale in _EVIDENCE_SCALES], 1)
         inputs = inputs.contiguous(memory_format=torch.channels_last)
-        unbounded = self.direct(inputs) + self.context(inputs)
-        logits = _LOG_GATE * (unbounded / _LOG_GATE).tanh()
+        unbounded = (self.direct(inputs) + self.context(inputs)).contiguous()
+        logits = _LOG_GATE * _tanh(unbounded / _LOG_GATE)
         gate_logits = logits[:, :4]
         exit_logits = logits[:, 4]
 
@@ -98,3 +98,8 @@ class Tracer(GazeNetwork):
         log_maps = maps.flatten(-2).clamp(min=1e-12).log()
         sharpened = (log_maps * self.sharpness.exp()).softmax(-1)
         return mean_position(sharpened.view(maps.shape))
+
+
+def _tanh(x: Tensor) -> Tensor:
+    """On AMD's processors, torch's own takes several times as long."""
+    return 2 * (2 * x).sigmoid() - 1

@@ -5,23 +5,29 @@ The second counts only once the evidence rules out the first.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
 from scipy.special import expit
 
 from maze_gaze_agents.core.agent import Observation
+from maze_gaze_agents.differentiable.batches import in_batches
 from maze_gaze_agents.differentiable.fovea import FoveaLayer
 from maze_gaze_agents.differentiable.observations import position
+from maze_gaze_agents.observers.chessboard import border_of, leads_inward
 from maze_gaze_agents.observers.paths import turn_matrix
-from maze_gaze_agents.observers.walkers import PHASES, Visits, WalkModel, visits
+from maze_gaze_agents.observers.visits import Visits, on_each_cell
+from maze_gaze_agents.observers.walkers import WalkModel, visits
 from maze_gaze_env import Field, Fovea
-from maze_gaze_env.mazes.maze import HEADINGS
+from maze_gaze_env.mazes.marks import EAST, NORTH, SOUTH, WEST
+from maze_gaze_env.mazes.maze import side_of, size_of
 from maze_gaze_env.mazes.walking import FIRST_STRETCH, STRETCH
 from maze_gaze_env.mazes.walks import TURN_PROBABILITY
+
+Reading = TypeVar("Reading")
 
 
 class Corridor(NamedTuple):
@@ -38,10 +44,13 @@ _ANY_ENDS_ON_BORDER = 0.1  # the weight of its end there
 _ODDS_OF_ANY = 1e-3  # before anything is seen
 _GAIN_OF_ANY = 0.3  # how much better than a distractor any long corridor explains a cell, as a log
 _WORTH_FOLLOWING = 0.01  # its chance
+_PHASES = STRETCH  # of a generated walk
 _SURE = 30.0  # a cap on evidence, which keeps its odds finite
 _LONGEST = 3.5  # cells of a generated solution, for each cell of side
 _LONGEST_ANY = 25
 _RAREST_EXIT = 0.01  # as a share of an even chance
+_NEGLIGIBLE = 1e-10  # of the weight of all walkers
+_LEAST_CHANCE = 1e-8  # of a visit that is listed
 
 
 class Belief:
@@ -60,94 +69,97 @@ class Belief:
         self.evidence = self.evidence + self.layer.evidence(torch.tensor(obs["image"]), m)[:, 0]
         self.glimpses += 1
 
-    def solutions(self) -> Iterator[Visits]:
-        """For each maze, where its solution may run."""
-        size = self.field.size
-        entrance_cells = (self.entrance / 2).round().long().tolist()
-        for evidence, (x, y) in zip(self.evidence.numpy(), entrance_cells, strict=True):
-            yield _solution(_odds_of_passages(evidence), size, entrance=y * size + x)
+    def read(self, reading: Callable[[list[Visits], slice], Reading]) -> list[Reading]:
+        """`reading(solutions, rows)` for a few mazes at a time, in order. A solution says where it may run."""
+        x, y = (self.entrance / 2).round().long().T
+        entrances = (y * self.field.size + x).tolist()
+        evidence = self.evidence.numpy()
+
+        def read_some(rows: slice) -> Reading:
+            return reading(_solutions(evidence[rows], entrances[rows]), rows)
+
+        return in_batches(read_some, len(entrances), pixels_each=self.field.side**2)
 
 
-def maps_by_hop(solution: Visits, size: int, hops: int) -> np.ndarray:
-    """(hops, size, size): the probability of each cell after 1 to `hops` hops. A walker that has ended stays."""
-    early = solution.hop <= hops
-    places = (solution.hop[early] - 1) * size**2 + solution.cell[early]
-    passing = np.bincount(places, solution.passing[early], hops * size**2).reshape(hops, size, size)
-    ending = np.bincount(places, solution.ending[early], hops * size**2).reshape(hops, size, size)
-    return passing - ending + ending.cumsum(0)
+def _solutions(evidence: np.ndarray, entrances: list[int]) -> list[Visits]:
+    odds = _odds_of_passages(evidence)
+    arrivals, gates = _generated_weights(odds)
+    solutions = []
+    for i, entrance in enumerate(entrances):
+        exits = _exit_weights(odds.shape[-1], entrance)
+        generated, log_ratio = _generated(odds[i], arrivals[i], gates[i], exits, entrance)
+        solutions.append(_or_any_corridor(generated, log_ratio, odds[i], entrance))
+    return solutions
 
 
-def _solution(odds: np.ndarray, size: int, entrance: int) -> Visits:
-    generated, log_ratio = visits(
-        _generated(odds, entrance, _exit_weights(size, entrance)), entrance, int(_LONGEST * size)
-    )
-    on_path = np.bincount(generated.cell, generated.passing).clip(max=1)
+def _or_any_corridor(generated: Visits, log_ratio: float, odds: np.ndarray, entrance: int) -> Visits:
+    """`log_ratio` is how much better than distractors a generated solution explains the evidence."""
+    on_path = on_each_cell(generated.cell, generated.passing, odds[0].size).clip(max=1)
     sure_cells = np.square(on_path[on_path > 0.5]).sum()
-    chance_of_any = expit(math.log(_ODDS_OF_ANY) + _GAIN_OF_ANY * sure_cells - log_ratio)
+    chance_of_any = float(expit(math.log(_ODDS_OF_ANY) + _GAIN_OF_ANY * sure_cells - log_ratio))
     if chance_of_any < _WORTH_FOLLOWING:
         return generated
-    any_corridor, _ = visits(_any_corridor(odds, entrance), entrance, _LONGEST_ANY * size)
-    parts = _weighted(generated, 1 - chance_of_any), _weighted(any_corridor, chance_of_any)
-    return Visits(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-def _weighted(solution: Visits, chance: float) -> Visits:
-    return solution._replace(passing=chance * solution.passing, ending=chance * solution.ending)
+    return generated.mixed_with(_any_corridor(odds, entrance), chance_of_any)
 
 
 def _odds_of_passages(evidence: np.ndarray) -> np.ndarray:
-    """(size, size, 4): how much likelier the evidence is if each cell is open east, south, west and north."""
-    odds = np.zeros((len(evidence) + 2,) * 2)  # nothing leads out of the maze
-    odds[1:-1, 1:-1] = np.exp(evidence.clip(-_SURE, _SURE))
-    return np.stack([odds[1::2, 2::2], odds[2::2, 1::2], odds[1::2, :-1:2], odds[:-1:2, 1::2]], axis=2)
+    """(n, 4, size, size): how much likelier the evidence is if each cell is open east, south, west and north."""
+    size = size_of(evidence)
+    sideways = np.exp(evidence[:, ::2, 1::2].clip(-_SURE, _SURE))
+    upright = np.exp(evidence[:, 1::2, ::2].clip(-_SURE, _SURE))
+    odds = np.zeros((len(evidence), 4, size, size), np.float32)  # nothing leads out of the maze
+    odds[:, EAST, :, :-1] = sideways
+    odds[:, WEST, :, 1:] = sideways
+    odds[:, SOUTH, :-1] = upright
+    odds[:, NORTH, 1:] = upright
+    return odds
 
 
-def _generated(odds: np.ndarray, entrance: int, exits: np.ndarray) -> WalkModel:
-    """A walk's weight is its prior, times how much better than a distractor it explains each cell's sides.
+def _generated_weights(odds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Arrivals and gates. A walk's weight is its prior, times how much better than a distractor it explains each cell.
 
     The rival must be a distractor, not independent walls: those would reward a walk for every corridor that it
     wanders into, and again each time it loops back.
     """
-    border = _border(len(odds))
+    border = border_of(odds.shape[-1])  # every generated corridor ends there
     rival = _likelihood(odds, DISTRACTOR, end=DISTRACTOR.end)
-    rival[border] = 1  # every generated corridor ends there
-    gates = odds.reshape(-1, 4).copy()
-    entries = gates[entrance] * _leads_inward(len(odds), entrance) / (DISTRACTOR.end + gates[entrance].sum())
-    gates[border.ravel()] = 0
-    return WalkModel(_generator_turns(), STRETCH - FIRST_STRETCH, entries, 1 / rival.reshape(-1, 4), gates, exits)
+    return np.where(border, 1, 1 / rival), np.where(border, 0, odds)
 
 
-def _any_corridor(odds: np.ndarray, entrance: int) -> WalkModel:
+def _generated(
+    odds: np.ndarray, arrivals: np.ndarray, gates: np.ndarray, exits: np.ndarray, entrance: int
+) -> tuple[Visits, float]:
+    size = len(exits)
+    openings = odds.reshape(4, -1)[:, entrance]
+    entries = np.zeros((4, _PHASES), np.float32)
+    if border_of(size).flat[entrance]:
+        rival = DISTRACTOR.end + openings.sum()
+        entries[:, STRETCH - FIRST_STRETCH] = openings * leads_inward(size, entrance) / rival
+    model = WalkModel(_generator_turns(), entries, arrivals, gates, exits, exits, _NEGLIGIBLE)
+    return visits(model, entrance, int(_LONGEST * size), _LEAST_CHANCE)
+
+
+def _any_corridor(odds: np.ndarray, entrance: int) -> Visits:
     """Its rival is itself, so the walk is a Markov chain that follows whatever looks open, and no loop can gain."""
-    end = np.where(_border(len(odds)), _ANY_ENDS_ON_BORDER, ANY_CORRIDOR.end)
-    rival = _likelihood(odds, ANY_CORRIDOR, end[..., None])
-    gates = odds.reshape(-1, 4)
-    return WalkModel(_any_turns(), 0, gates[entrance], 1 / rival.reshape(-1, 4), gates, end.ravel())
+    size = odds.shape[-1]
+    end = np.where(border_of(size), _ANY_ENDS_ON_BORDER, ANY_CORRIDOR.end).astype(np.float32)
+    rival = _likelihood(odds, ANY_CORRIDOR, end)
+    entries = odds.reshape(4, -1)[:, [entrance]].copy()
+    model = WalkModel(_any_turns(), entries, 1 / rival, odds, end, end, _NEGLIGIBLE)
+    found, _ = visits(model, entrance, _LONGEST_ANY * size, _LEAST_CHANCE)
+    return found
 
 
 def _likelihood(odds: np.ndarray, corridor: Corridor, end: float | np.ndarray) -> np.ndarray:
-    """(size, size, 4): of each cell's other three sides, if such a corridor comes in by each heading."""
-    to_the_sides = odds[..., [1, 2, 3, 0]] + odds[..., [3, 0, 1, 2]]
+    """(..., 4, size, size): of each cell's other three sides, if such a corridor comes in by each heading."""
+    to_the_sides = odds.take([1, 2, 3, 0], axis=-3) + odds.take([3, 0, 1, 2], axis=-3)
     return end + corridor.straight * odds + corridor.turn * to_the_sides
-
-
-@cache
-def _border(size: int) -> np.ndarray:
-    return np.pad(np.zeros((size - 2, size - 2), bool), 1, constant_values=True)
-
-
-def _leads_inward(size: int, cell: int) -> np.ndarray:
-    """(4,): whether each heading goes from the border to an inner cell."""
-    y, x = divmod(cell, size)
-    neighbours = HEADINGS + np.array([x, y])
-    inner = ((neighbours > 0) & (neighbours < size - 1)).all(1)
-    return inner & _border(size)[y, x]
 
 
 @cache
 def _generator_turns() -> np.ndarray:
     """Phase p has made p + 1 steps in its direction, and only the last phase may turn."""
-    turns = torch.zeros(4, PHASES, PHASES, dtype=torch.float64)
+    turns = torch.zeros(4, _PHASES, _PHASES)
     turns[0, 1, 0] = turns[0, 2, 1] = 1
     turns[0, 2, 2] = 1 - TURN_PROBABILITY
     turns[[1, 3], 0, 2] = TURN_PROBABILITY / 2
@@ -156,19 +168,19 @@ def _generator_turns() -> np.ndarray:
 
 @cache
 def _any_turns() -> np.ndarray:
-    """It has no use for phases."""
-    turns = torch.zeros(4, PHASES, PHASES, dtype=torch.float64)
-    turns[0, 0, 0] = ANY_CORRIDOR.straight
-    turns[[1, 3], 0, 0] = ANY_CORRIDOR.turn
+    """It has a single phase."""
+    turns = torch.zeros(4, 1, 1)
+    turns[0] = ANY_CORRIDOR.straight
+    turns[[1, 3]] = ANY_CORRIDOR.turn
     return turn_matrix(turns).numpy()
 
 
 @lru_cache(maxsize=1024)
 def _exit_weights(size: int, entrance: int) -> np.ndarray:
     """Raw walks end near their entrance, but exits are drawn uniformly: weigh each by its rarity."""
-    allowed = _border(size).ravel().astype(float)
-    unseen = _odds_of_passages(np.zeros((2 * size - 1,) * 2))
-    blind, _ = visits(_generated(unseen, entrance, allowed), entrance, int(_LONGEST * size))
-    raw_chance = np.bincount(blind.cell, blind.ending, size**2)
-    allowed[entrance] = 0  # a walker that loops and runs its own corridor backward has not found an exit
-    return allowed / (4 * size * raw_chance + _RAREST_EXIT)
+    allowed = border_of(size).astype(np.float32)
+    (unseen,) = _odds_of_passages(np.zeros((1, side_of(size), side_of(size)), np.float32))
+    blind, _ = _generated(unseen, *_generated_weights(unseen), allowed, entrance)
+    raw_chance = on_each_cell(blind.cell, blind.ending, size**2).reshape(size, size)
+    allowed.flat[entrance] = 0  # a walker that loops and runs its own corridor backward has not found an exit
+    return (allowed / (4 * size * raw_chance + _RAREST_EXIT)).astype(np.float32)

@@ -1,13 +1,17 @@
 """The ceiling: an observer who knows how mazes and noise are made, and sees only the observations."""
 
+from functools import lru_cache
+
 import numpy as np
 import torch
-from scipy import ndimage
+from scipy import fft, ndimage
 
 from maze_gaze_agents.core.agent import Agent, Observation, is_last_step
+from maze_gaze_agents.differentiable.fovea import FoveaLayer
 from maze_gaze_agents.observers.belief import Belief
-from maze_gaze_agents.observers.walkers import Visits
+from maze_gaze_agents.observers.visits import Visits
 from maze_gaze_env import Fovea
+from maze_gaze_env.support.compiling import kernel
 from maze_gaze_env.task.field import CELLS_PER_STEP
 
 _CERTAIN = 0.9995
@@ -35,56 +39,83 @@ class IdealObserver(Agent):
         field = self.field_of(obs)
         self.belief.observe(obs)
         last_steps = is_last_step(obs, self.belief.glimpses - 1)
-        worth = self._worth_of_a_glimpse(field.size)
-        balls = []
-        gazes = []
-        for solution, last_step in zip(self.belief.solutions(), last_steps, strict=True):
-            balls.append(_likeliest_ball(solution, field.size, CELLS_PER_STEP * self.belief.glimpses))
+        ball_hop = CELLS_PER_STEP * self.belief.glimpses
+        worth = _worth_of_a_glimpse(self.fovea, field.size)
+
+        def choose(solutions: list[Visits], rows: slice) -> np.ndarray:
+            by_maze = [_maps(*solution, field.size**2, ball_hop) for solution in solutions]
+            ball, exits, doubt = np.stack(by_maze, axis=1).reshape(3, -1, field.size, field.size)
             if self.informative:
-                gazes.append(_next_gaze(solution, field.size, worth, last_step))
-            else:
-                gazes.append(balls[-1])
+                return np.stack([_greatest(ball), _next_gaze(exits, doubt, worth, last_steps[rows])])
+            return np.stack([_greatest(ball), _greatest(ball)])
+
+        balls, gazes = np.concatenate(self.belief.read(choose), axis=1)
         self.ball = _pixels(balls, field.size)
         return field.to_action(_pixels(gazes, field.size))
 
-    def _worth_of_a_glimpse(self, size: int) -> np.ndarray:
-        """The share of a doubt that a glimpse is expected to remove, at each offset in cells, as a spectrum."""
-        layer = self.belief.layer
-        middle = torch.full((1, 2), 2.0 * size)
-        m = layer.mask(middle, 4 * size, 4 * size)[0, 0, ::2, ::2]  # twice the maze, so that no offset wraps round
-        removed = -torch.expm1(-layer.evidence(m, m) / 2)
-        return np.fft.rfft2(np.fft.ifftshift(removed.double().numpy()))
+
+@lru_cache(maxsize=16)
+def _worth_of_a_glimpse(fovea: Fovea, size: int) -> np.ndarray:
+    """The share of a doubt that a glimpse is expected to remove, at each offset in cells, as a spectrum."""
+    layer = FoveaLayer(fovea)
+    middle = torch.full((1, 2), 2.0 * size)
+    m = layer.mask(middle, 4 * size, 4 * size)[0, 0, ::2, ::2]  # twice the maze, so that no offset wraps round
+    removed = -torch.expm1(-layer.evidence(m, m) / 2)
+    return fft.rfft2(fft.ifftshift(removed.double().numpy()))
 
 
-def _likeliest_ball(solution: Visits, size: int, hop: int) -> int:
-    there = np.select([solution.hop < hop, solution.hop == hop], [solution.ending, solution.passing], 0)
-    return int(np.bincount(solution.cell, there, size**2).argmax())
+def _next_gaze(exits: np.ndarray, doubt: np.ndarray, worth: np.ndarray, last_steps: np.ndarray) -> np.ndarray:
+    """(n,): the likeliest exit, or else the cell whose glimpse is expected to settle most doubt."""
+    size = exits.shape[-1]
+    near_exits = ndimage.correlate(exits, np.ones((1, 3, 3)), mode="constant")  # a neighbouring cell also counts
+    cells = _greatest(near_exits + 0.01 * exits)  # among equals, the likeliest cell itself
 
-
-def _next_gaze(solution: Visits, size: int, worth: np.ndarray, last_step: bool) -> int:
-    """The likeliest exit, or else the cell whose glimpse is expected to settle most doubt."""
-    exits = np.bincount(solution.cell, solution.ending, size**2).reshape(size, size)
-    near_exits = ndimage.correlate(exits, np.ones((3, 3)), mode="constant")  # a neighbouring cell also counts
-    doubt = _doubt(solution, size)
     # Being sure of the exit is not enough: a long distractor can pass for the solution until the link is looked at.
-    is_settled = near_exits.max() > _CERTAIN and doubt.sum() < _LITTLE_DOUBT
-    if last_step or is_settled:
-        return int((near_exits + 0.01 * exits).argmax())  # among equals, the likeliest cell itself
-    spectrum = np.fft.rfft2(doubt, (2 * size, 2 * size))
-    settled = np.fft.irfft2(spectrum * worth)  # by a glimpse at each cell
-    return int(settled[:size, :size].argmax())
+    is_settled = (near_exits.max((1, 2)) > _CERTAIN) & (doubt.sum((1, 2)) < _LITTLE_DOUBT)
+    looks_on = ~(last_steps | is_settled)
+    spectrum = fft.rfft2(doubt[looks_on], (2 * size, 2 * size))
+    settled = fft.irfft2(spectrum * worth)  # by a glimpse at each cell
+    cells[looks_on] = _greatest(settled[:, :size, :size])
+    return cells
 
 
-def _doubt(solution: Visits, size: int) -> np.ndarray:
-    """(size, size): how unsure it is that each cell is on the path. The first doubts along the path count most."""
-    on_path = np.bincount(solution.cell, solution.passing, size**2).clip(max=1)
-    doubt = solution.passing * (1 - on_path[solution.cell])
-    at_hop = np.bincount(solution.hop, doubt)
-    before_hop = at_hop.cumsum() - at_hop
-    discounts = _DISCOUNT**before_hop
-    return np.bincount(solution.cell, doubt * discounts[solution.hop], size**2).reshape(size, size)
+@kernel()
+def _maps(
+    hop: np.ndarray, cell: np.ndarray, passing: np.ndarray, ending: np.ndarray, cells: int, ball_hop: int
+) -> np.ndarray:
+    """(3, cells): the chance of the ball on each cell, that of the exit, and the doubt about it.
+
+    Doubt is how unsure it is that a cell is on the path. The first doubts along the path count most.
+    """
+    maps = np.zeros((3, cells))
+    ball, exits, doubt = maps[0], maps[1], maps[2]
+    off_path = np.ones(cells)
+    last_hop = 0
+    for row in range(len(hop)):
+        if hop[row] < ball_hop:
+            ball[cell[row]] += ending[row]
+        elif hop[row] == ball_hop:
+            ball[cell[row]] += passing[row]
+        exits[cell[row]] += ending[row]
+        off_path[cell[row]] = max(0, off_path[cell[row]] - passing[row])
+        last_hop = max(last_hop, hop[row])
+
+    doubt_at_hop = np.zeros(last_hop + 1)
+    for row in range(len(hop)):
+        doubt_at_hop[hop[row]] += passing[row] * off_path[cell[row]]
+    discounts = np.ones(last_hop + 1)
+    for earlier in range(last_hop):
+        discounts[earlier + 1] = discounts[earlier] * _DISCOUNT ** doubt_at_hop[earlier]
+    for row in range(len(hop)):
+        doubt[cell[row]] += passing[row] * off_path[cell[row]] * discounts[hop[row]]
+    return maps
 
 
-def _pixels(cells: list[int], size: int) -> np.ndarray:
+def _greatest(maps: np.ndarray) -> np.ndarray:
+    """(n,) cells of `maps` (n, size, size)."""
+    return maps.reshape(len(maps), maps.shape[-1] ** 2).argmax(1)
+
+
+def _pixels(cells: np.ndarray, size: int) -> np.ndarray:
     y, x = np.divmod(cells, size)
     return 2 * np.stack([x, y], axis=1).astype(np.float32)

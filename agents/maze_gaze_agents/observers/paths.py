@@ -6,13 +6,19 @@ walkers that have reached a border cell, and stay there.
 
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-MAZES_AT_ONCE = 40  # keeps the walkers in the processor's cache
+from maze_gaze_agents.observers.chessboard import border_of, leads_inward
+from maze_gaze_agents.observers.visits import maps_by_hop
+from maze_gaze_agents.observers.walkers import WalkModel, visits
+
 _RESCALE_EVERY = 4  # hops: often enough that float32 never overflows with log-gates of up to ±15
-_TINY = 1e-30
+_TINY = {torch.float32: 1e-30, torch.float64: 1e-140}  # what a total may be divided by
+_NEGLIGIBLE = 1e-30  # of the weight of all walkers. A few hops through unlikely gates must not lose one
+_LEAST_CHANCE = 1e-12
 _NEAR = 8  # square pixels
 _EARLIER_WINS = 0.998  # for each hop. It breaks the tie among the hops after a walk has ended
 
@@ -41,16 +47,39 @@ class _Walkers(NamedTuple):
     def rescaled(self, n: int) -> "_Walkers":
         """With a total of 1 in each of the n mazes."""
         on_each_cell = self.moving.detach().sum((0, 1)) + self.ended.detach()
-        totals = on_each_cell.view(n, -1).sum(1).clamp(min=_TINY)
+        totals = on_each_cell.view(n, -1).sum(1).clamp(min=_TINY[self.ended.dtype])
         scale = totals.reciprocal().repeat_interleave(len(self.ended) // n)
         return _Walkers(self.moving * scale, self.ended * scale)
 
 
 def posterior(model: PathModel, entrance: Tensor, hops: int, since: int = 1) -> Tensor:
-    """(hops − since + 1, n, size, size): where the walker is after each hop, from hop `since` on.
+    """(n, hops − since + 1, size, size): where the walker is after each hop, from hop `since` on.
 
     `entrance` is (n, 2) pixels. The walker is followed for `hops` cells, so later evidence is left out.
     """
+    needs_gradient = any(part.requires_grad for part in model)
+    if model.gates.is_cpu and model.gates.dtype == torch.float32 and not needs_gradient:
+        return _compiled_posterior(model, entrance, hops, since)
+    return _differentiable_posterior(model, entrance, hops, since)
+
+
+def _compiled_posterior(model: PathModel, entrance: Tensor, hops: int, since: int) -> Tensor:
+    turns, first, gates, exits = (part.contiguous().numpy() for part in model)
+    size = exits.shape[-1]
+    gates = gates * ~border_of(size)
+    exits = exits * border_of(size)
+    ones = np.ones_like(gates[0])
+
+    found = []
+    for i, cell in enumerate(_cells(entrance, size).tolist()):
+        entries = leads_inward(size, cell)[:, None] * first
+        own = WalkModel(turns, entries, ones, gates[i], exits[i], ones[0], _NEGLIGIBLE)
+        own_visits, _ = visits(own, cell, hops, _LEAST_CHANCE, since)
+        found.append(own_visits)
+    return torch.from_numpy(maps_by_hop(found, size, range(since, hops + 1)))
+
+
+def _differentiable_posterior(model: PathModel, entrance: Tensor, hops: int, since: int) -> Tensor:
     n, _, size, _ = model.gates.shape
     inside = functional.pad(model.gates.new_ones(size - 2, size - 2), (1, 1, 1, 1))
     gates = (model.gates * inside).transpose(0, 1).reshape(4, 1, -1)
@@ -80,17 +109,21 @@ def posterior(model: PathModel, entrance: Tensor, hops: int, since: int = 1) -> 
         if hops_back % _RESCALE_EVERY == 0:
             onward = onward.rescaled(n)
 
-    weights = torch.stack(maps[::-1]).view(-1, n, size, size) + _TINY
+    weights = torch.stack([own.view(n, size, size) for own in reversed(maps)], dim=1) + _TINY[gates.dtype]
     return weights / weights.sum((2, 3), keepdim=True)
 
 
 def _after_first_hop(model: PathModel, entrance: Tensor, inside: Tensor) -> _Walkers:
     size = len(inside)
-    x, y = (entrance / 2).round().long().clamp(0, size - 1).T
-    on_entrance = functional.one_hot(y * size + x, size**2).flatten().to(inside.dtype)
+    on_entrance = functional.one_hot(_cells(entrance, size), size**2).flatten().to(inside.dtype)
     every_way = _hop(on_entrance.expand(4, 1, -1), size, forward=True)
     inward = every_way * inside.flatten().repeat(len(entrance))
     return _Walkers(inward * model.first[:, None], ended=torch.zeros_like(on_entrance))
+
+
+def _cells(pixels: Tensor, size: int) -> Tensor:
+    x, y = (pixels / 2).round().long().clamp(0, size - 1).T
+    return y * size + x
 
 
 def _hop(weights: Tensor, size: int, forward: bool) -> Tensor:
@@ -101,8 +134,9 @@ def _hop(weights: Tensor, size: int, forward: bool) -> Tensor:
 
 def cell_pixels(like: Tensor) -> Tensor:
     """(size², 2): the pixel (x, y) of each cell of the maps (..., size, size)."""
-    axis = 2 * torch.arange(like.shape[-1], dtype=like.dtype, device=like.device)
-    return torch.cartesian_prod(axis, axis).flip(1)
+    size = like.shape[-1]
+    cells = torch.arange(size**2, device=like.device)
+    return 2 * torch.stack([cells % size, cells // size], 1).to(like.dtype)
 
 
 def mean_position(maps: Tensor) -> Tensor:
@@ -110,10 +144,14 @@ def mean_position(maps: Tensor) -> Tensor:
     return maps.flatten(-2) @ cell_pixels(maps)
 
 
-def nearest_hop(maps: Tensor, gaze: Tensor) -> Tensor:
-    """(n,) which of the maps (hops, n, size, size) lies most closely round the gaze."""
-    squared_distance = (cell_pixels(maps) - gaze[:, None]).square().sum(2)
-    closeness = 1 / (1 + squared_distance / _NEAR) ** 2
-    overlap = torch.einsum("knc,nc->kn", maps.flatten(2), closeness)
-    earliness = _EARLIER_WINS ** torch.arange(len(maps))[:, None]
-    return (overlap * earliness).argmax(0)
+def closeness(maps: Tensor, gaze: Tensor) -> Tensor:
+    """(n, hops): how closely each of the maps (n, hops, size, size) lies round the gaze."""
+    dx, dy = cell_pixels(maps).T[:, None] - gaze.T[:, :, None]
+    of_cells = 1 / (1 + (dx * dx + dy * dy) / _NEAR) ** 2
+    return (of_cells[:, None] @ maps.flatten(2).mT)[:, 0]
+
+
+def nearest_hop(closeness: Tensor) -> Tensor:
+    """(n,) from the `closeness` of each hop."""
+    earliness = _EARLIER_WINS ** torch.arange(closeness.shape[1])
+    return (closeness * earliness).argmax(1)

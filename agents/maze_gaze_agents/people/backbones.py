@@ -3,14 +3,17 @@
 import torch
 from torch import Tensor, nn
 
-from maze_gaze_agents.differentiable.observations import position
+from maze_gaze_agents.differentiable.batches import in_batches
+from maze_gaze_agents.differentiable.observations import position, rows_of
 from maze_gaze_agents.networks import GazeNetwork, NetworkAgent, Tracer
-from maze_gaze_agents.observers.paths import MAZES_AT_ONCE, cell_pixels, mean_position, nearest_hop, posterior
+from maze_gaze_agents.observers.chessboard import border_of
+from maze_gaze_agents.observers.paths import cell_pixels, closeness, nearest_hop, posterior
 from maze_gaze_agents.people.landmarks import CELLS_FROM_GAZE, COUNT, Landmarks
 from maze_gaze_env import Field
 from maze_gaze_env.support.arrays import Observation
 
 _COURSE = 2  # cells before and after a landmark
+_HOPS_PER_SIDE = 3  # paths are followed for this many times the maze's side
 
 
 class Backbone(nn.Module):
@@ -39,39 +42,34 @@ class Traced(Backbone):
         self.network = network
 
     def reset(self, n: int) -> None:
-        self._evidence = torch.zeros(())
+        self._evidence: dict[int, Tensor] = {}  # of each batch, by its first row
 
     def forward(self, obs: Observation) -> Landmarks:
-        seen, m, entrance = self.network.glimpse(obs)
-        gaze = position(obs, "gaze")
-        self._evidence = self._evidence + self.network.fovea.evidence(seen, m)
-        batches = torch.arange(len(gaze)).split(MAZES_AT_ONCE)
-        found = [self._along_the_path(self._evidence[rows], entrance[rows], gaze[rows]) for rows in batches]
+        def of_some(rows: slice) -> Landmarks:
+            own = rows_of(obs, rows)
+            seen, m, entrance = self.network.glimpse(own)
+            evidence = self._evidence.get(rows.start, 0) + self.network.fovea.evidence(seen, m)
+            self._evidence[rows.start] = evidence
+            return self._along_the_path(evidence, entrance, position(own, "gaze"))
+
+        found = in_batches(of_some, len(obs["image"]), pixels_each=obs["image"][0].size)
         return Landmarks.joined(found, torch.cat)
 
     def _along_the_path(self, evidence: Tensor, entrance: Tensor, gaze: Tensor) -> Landmarks:
-        maps = self._maps_from_the_entrance(evidence, entrance)
-        mean = mean_position(maps)
-        mean_square = maps.flatten(2) @ cell_pixels(maps).square().sum(1)
-        spread = (mean_square - mean.square().sum(2)).clamp(min=0).sqrt()
-        has_ended = 1 - maps[:, :, 1:-1, 1:-1].sum((2, 3))
-        has_ended[0] = 0  # the entrance is on the border too
-        traits = torch.stack([spread.log1p(), has_ended], 2)
+        model = self.network.path_model(evidence, entrance)
+        last_hop = _HOPS_PER_SIDE * model.exits.shape[-1]
+        maps = posterior(model, entrance, last_hop)
+        on_entrance = (cell_pixels(maps) - entrance[:, None]).abs().sum(2) < 1
+        at_first = on_entrance.to(maps.dtype).view_as(maps[:, :1])
 
-        last_hop = len(maps) - 1
-        hops = (nearest_hop(maps, gaze)[:, None] + torch.tensor(CELLS_FROM_GAZE)).clamp(0, last_hop)
+        mean, traits = _summary(torch.cat([_moments(at_first), _moments(maps)], 1))
+        nearest = nearest_hop(torch.cat([closeness(at_first, gaze), closeness(maps, gaze)], 1))
+        hops = (nearest[:, None] + torch.tensor(CELLS_FROM_GAZE)).clamp(0, last_hop)
         places = _at(mean, hops)
         before = _at(mean, (hops - _COURSE).clamp(min=0))
         after = _at(mean, (hops + _COURSE).clamp(max=last_hop))
         course = torch.stack([before, after], 2) - places[:, :, None]
         return Landmarks(places, course, _at(traits, hops), context=gaze.new_empty(len(gaze), 0))
-
-    def _maps_from_the_entrance(self, evidence: Tensor, entrance: Tensor) -> Tensor:
-        """(hops + 1, n, size, size)"""
-        model = self.network.path_model(evidence, entrance)
-        maps = posterior(model, entrance, hops=3 * model.exits.shape[-1])
-        on_entrance = (cell_pixels(maps) - entrance[:, None]).abs().sum(2) < 1
-        return torch.cat([on_entrance.view_as(maps[:1]), maps])
 
 
 class ReadOut(Backbone):
@@ -105,9 +103,24 @@ def backbone_for(network: GazeNetwork | None) -> Backbone:
     return ReadOut(network)
 
 
+def _moments(maps: Tensor) -> Tensor:
+    """(n, hops, 4): the means of x, of y, of x² + y², and of being on the border, under maps (n, hops, size, size)."""
+    pixels = cell_pixels(maps)
+    on_border = torch.tensor(border_of(maps.shape[-1])).flatten()
+    return maps.flatten(2) @ torch.column_stack([pixels, pixels.square().sum(1), on_border])
+
+
+def _summary(moments: Tensor) -> tuple[Tensor, Tensor]:
+    """Each hop's mean position, and its traits as a landmark."""
+    mean, mean_square, has_ended = moments.split([2, 1, 1], 2)
+    spread = (mean_square - mean.square().sum(2, keepdim=True)).clamp(min=0).sqrt()
+    has_ended[:, 0] = 0  # the entrance is on the border too
+    return mean, torch.cat([spread.log1p(), has_ended], 2)
+
+
 def _at(values: Tensor, hops: Tensor) -> Tensor:
-    """(n, landmarks, k) from `values` (hops, n, k), at each landmark's hop."""
-    return values.transpose(0, 1).take_along_dim(hops[..., None], 1)
+    """(n, landmarks, k) from `values` (n, hops, k), at each landmark's hop."""
+    return values.take_along_dim(hops[..., None], 1)
 
 
 def _bare(places: Tensor, context: Tensor) -> Landmarks:

@@ -4,8 +4,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from maze_gaze_agents.observers.belief import Belief, maps_by_hop
-from maze_gaze_agents.observers.paths import nearest_hop
+from maze_gaze_agents.observers.belief import Belief
+from maze_gaze_agents.observers.paths import closeness, nearest_hop
+from maze_gaze_agents.observers.visits import Visits, maps_by_hop
 from maze_gaze_env import Field
 
 _LEAD = 4.0  # cells beyond the gaze, where the corridor is most salient
@@ -21,17 +22,24 @@ _FLOOR = 2e-3  # everywhere, so that attention near the gaze never vanishes
 
 def corridor_ahead(belief: Belief) -> np.ndarray:
     """(n, 57, 57) saliency."""
-    size = belief.field.size
-    by_episode = [maps_by_hop(solution, size, hops=_HOPS_PER_SIDE * size) for solution in belief.solutions()]
-    path_by_hop = torch.from_numpy(np.stack(by_episode, axis=1, dtype=np.float32))  # (hops, n, size, size)
 
-    hops = torch.arange(len(path_by_hop))[:, None]
-    beyond_gaze = hops - nearest_hop(path_by_hop, belief.gaze)
+    def of_some(solutions: list[Visits], rows: slice) -> np.ndarray:
+        size = belief.field.size
+        path_by_hop = torch.from_numpy(maps_by_hop(solutions, size, range(1, _HOPS_PER_SIDE * size + 1)))
+        return _ahead(path_by_hop, belief.gaze[rows], belief.field)
+
+    return np.concatenate(belief.read(of_some))
+
+
+def _ahead(path_by_hop: Tensor, gaze: Tensor, field: Field) -> np.ndarray:
+    """From maps (n, hops, size, size)."""
+    hops = torch.arange(path_by_hop.shape[1])
+    beyond_gaze = hops - nearest_hop(closeness(path_by_hop, gaze))[:, None]
     near_lead = (-(((beyond_gaze - _LEAD) / _REACH) ** 2) / 2).exp()
     interest = _ELSEWHERE + torch.where(beyond_gaze > 0, near_lead, 0)
 
-    on_cells = torch.einsum("kn,knyx->nyx", interest, path_by_hop).clamp(max=_MOST_ON_EXIT)
-    return _onto_pixels(on_cells, belief.field).numpy() + _FLOOR
+    on_cells = torch.einsum("nk,nkyx->nyx", interest, path_by_hop).clamp(max=_MOST_ON_EXIT)
+    return _onto_pixels(on_cells, field).numpy() + _FLOOR
 
 
 def _onto_pixels(on_cells: Tensor, field: Field) -> Tensor:
