@@ -1,7 +1,7 @@
 """Sums over all the paths that lead on from an entrance, by forward-backward on the cell grid.
 
-A walker's state is (heading, phase, cell). The phase remembers how long ago it turned. One more state holds
-walkers that have reached a border cell, and stay there.
+A walker's state is (heading, phase, cell). The phase remembers how long ago it turned. A walker that reaches a border
+cell ends, and stays there. `torch_walkers.py` takes the sum with its gradient, and `walkers.py` several times sooner.
 """
 
 from typing import NamedTuple
@@ -9,14 +9,12 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from maze_gaze_agents.observers.chessboard import border_of, leads_inward
+from maze_gaze_agents.observers.torch_walkers import differentiable_posterior
 from maze_gaze_agents.observers.visits import maps_by_hop
 from maze_gaze_agents.observers.walkers import WalkModel, visits
 
-_RESCALE_EVERY = 4  # hops: often enough that float32 never overflows with log-gates of up to ±15
-_TINY = {torch.float32: 1e-30, torch.float64: 1e-140}  # what a total may be divided by
 _NEGLIGIBLE = 1e-30  # of the weight of all walkers. A few hops through unlikely gates must not lose one
 _LEAST_CHANCE = 1e-12
 _NEAR = 8  # square pixels
@@ -38,20 +36,6 @@ def turn_matrix(relative: Tensor) -> Tensor:
     return by_headings.transpose(1, 2).flatten(2).flatten(0, 1)
 
 
-class _Walkers(NamedTuple):
-    """Weights. Cells are flat across the batch: no walker leaves a border cell, so none wraps round."""
-
-    moving: Tensor  # (4, phases, n · cells)
-    ended: Tensor  # (n · cells,)
-
-    def rescaled(self, n: int) -> "_Walkers":
-        """With a total of 1 in each of the n mazes."""
-        on_each_cell = self.moving.detach().sum((0, 1)) + self.ended.detach()
-        totals = on_each_cell.view(n, -1).sum(1).clamp(min=_TINY[self.ended.dtype])
-        scale = totals.reciprocal().repeat_interleave(len(self.ended) // n)
-        return _Walkers(self.moving * scale, self.ended * scale)
-
-
 def posterior(model: PathModel, entrance: Tensor, hops: int, since: int = 1) -> Tensor:
     """(n, hops − since + 1, size, size): where the walker is after each hop, from hop `since` on.
 
@@ -60,7 +44,7 @@ def posterior(model: PathModel, entrance: Tensor, hops: int, since: int = 1) -> 
     needs_gradient = any(part.requires_grad for part in model)
     if model.gates.is_cpu and model.gates.dtype == torch.float32 and not needs_gradient:
         return _compiled_posterior(model, entrance, hops, since)
-    return _differentiable_posterior(model, entrance, hops, since)
+    return differentiable_posterior(*model, _cells(entrance, model.exits.shape[-1]), hops, since)
 
 
 def _compiled_posterior(model: PathModel, entrance: Tensor, hops: int, since: int) -> Tensor:
@@ -79,57 +63,9 @@ def _compiled_posterior(model: PathModel, entrance: Tensor, hops: int, since: in
     return torch.from_numpy(maps_by_hop(found, size, range(since, hops + 1)))
 
 
-def _differentiable_posterior(model: PathModel, entrance: Tensor, hops: int, since: int) -> Tensor:
-    n, _, size, _ = model.gates.shape
-    inside = functional.pad(model.gates.new_ones(size - 2, size - 2), (1, 1, 1, 1))
-    gates = (model.gates * inside).transpose(0, 1).reshape(4, 1, -1)
-    exits = (model.exits * (1 - inside)).flatten()
-
-    # Forward: the weight of getting to each state.
-    walkers = _after_first_hop(model, entrance, inside)
-    reached = [walkers] if since == 1 else []
-    for hop in range(2, hops + 1):
-        ended = torch.addcmul(walkers.ended, walkers.moving.sum((0, 1)), exits)
-        turned = (model.turns @ walkers.moving.flatten(0, 1)).view_as(walkers.moving)
-        walkers = _Walkers(_hop(turned * gates, size, forward=True), ended)
-        if hop % _RESCALE_EVERY == 0:
-            walkers = walkers.rescaled(n)
-        if hop >= since:
-            reached.append(walkers)
-
-    # Backward: the weight of all that can follow from each state.
-    onward = _Walkers(torch.ones_like(walkers.moving), torch.ones_like(walkers.ended))
-    maps = []
-    for hops_back, walkers in enumerate(reversed(reached), 1):
-        passing = (walkers.moving * onward.moving).sum((0, 1))
-        maps.append(torch.addcmul(passing, walkers.ended, onward.ended))
-        through_gates = _hop(onward.moving, size, forward=False) * gates
-        going_on = torch.addmm(exits * onward.ended, model.turns.T, through_gates.flatten(0, 1))
-        onward = _Walkers(going_on.view_as(onward.moving), onward.ended)
-        if hops_back % _RESCALE_EVERY == 0:
-            onward = onward.rescaled(n)
-
-    weights = torch.stack([own.view(n, size, size) for own in reversed(maps)], dim=1) + _TINY[gates.dtype]
-    return weights / weights.sum((2, 3), keepdim=True)
-
-
-def _after_first_hop(model: PathModel, entrance: Tensor, inside: Tensor) -> _Walkers:
-    size = len(inside)
-    on_entrance = functional.one_hot(_cells(entrance, size), size**2).flatten().to(inside.dtype)
-    every_way = _hop(on_entrance.expand(4, 1, -1), size, forward=True)
-    inward = every_way * inside.flatten().repeat(len(entrance))
-    return _Walkers(inward * model.first[:, None], ended=torch.zeros_like(on_entrance))
-
-
 def _cells(pixels: Tensor, size: int) -> Tensor:
     x, y = (pixels / 2).round().long().clamp(0, size - 1).T
     return y * size + x
-
-
-def _hop(weights: Tensor, size: int, forward: bool) -> Tensor:
-    """Move each heading's weights (4, phases, cells) one cell along that heading, or against it."""
-    shifts = (1, size, -1, -size) if forward else (-1, -size, 1, size)
-    return torch.stack([own.roll(shift, -1) for own, shift in zip(weights, shifts, strict=True)])
 
 
 def cell_pixels(like: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""Forward-backward over the walks from one entrance, compiled: the sum of `paths.posterior`, without its gradient.
+"""Forward-backward over the walks from one entrance, compiled: the sum of `torch_walkers.py`, with no gradient.
 
 On a cell, a walker's state is `heading · phases + phase`. Every hop leads from a black cell of a chessboard to a white
 one or back, so a hop works on one colour's places, and of those only on the *window* that holds walkers.
