@@ -10,6 +10,7 @@ import torch
 from scipy.stats import gaussian_kde
 
 from maze_gaze_agents.scenewalk import EXTENDED, Corpus, Grid, Parameters, SceneWalk, Switches, fit
+from maze_gaze_agents.scenewalk.power import normalised_power
 from maze_gaze_env import Scanpaths, read_scanpaths
 from maze_gaze_env.scanpaths import Trial
 
@@ -82,21 +83,40 @@ def test_a_long_scanpath_is_the_same_in_stretches(switches, monkeypatch):
     assert model.log_likelihood(scenes, XY, SECONDS) == pytest.approx(whole, rel=1e-12)
 
 
-def likelihood(model, values):
-    free = dict(zip(model.switches.fittable, values, strict=True))
-    return sum(bits.sum() for _, bits in model.batches([SCENES["scene0"]], [XY], [SECONDS], free))
-
-
-def free_values(model):
-    return torch.tensor(
-        [getattr(model.parameters, name) for name in model.switches.fittable], dtype=torch.float64, requires_grad=True
-    )
+def with_gradient(model, scene=SCENES["scene0"]):
+    (bits,), (gradient,) = model.gradients([scene], [XY], [SECONDS], model.switches.fittable)
+    return bits, gradient
 
 
 @pytest.mark.parametrize("switches", SWITCHES)
 def test_gradients(switches):
     model = SceneWalk(GRID, switches=switches)
-    assert torch.autograd.gradcheck(lambda values: likelihood(model, values), free_values(model), atol=1e-4)
+
+    def moved(name, by):
+        parameters = replace(model.parameters, **{name: getattr(model.parameters, name) + by})
+        return replace(model, parameters=parameters).log_likelihood(SCENES["scene0"], XY, SECONDS).sum()
+
+    differences = [(moved(name, 1e-6) - moved(name, -1e-6)) / 2e-6 for name in switches.fittable]
+    assert with_gradient(model)[1] == pytest.approx(differences, rel=1e-3, abs=1e-4)
+
+
+def test_each_scanpath_has_its_own_gradient_whatever_its_batch():
+    model, names = SceneWalk(GRID, switches=EXTENDED), EXTENDED.fittable
+    trials = [(SCENES[scene], XY[:k], SECONDS[:k]) for scene in SCENES for k in (4, 1, len(XY), 2)]
+    alone = [np.column_stack(model.gradients([scene], [xy], [seconds], names)) for scene, xy, seconds in trials]
+    assert np.column_stack(model.gradients(*zip(*trials, strict=True), names)) == pytest.approx(np.vstack(alone))
+
+
+@pytest.mark.parametrize("exponent", [0.01, 1, 1.3, 100])
+def test_the_compiled_power_and_its_gradient_are_torchs(exponent):
+    torch.manual_seed(0)
+    logs = -torch.rand(3, 2, 5, 5, dtype=torch.float64) * torch.tensor([1, 30, 690]).view(3, 1, 1, 1)
+    inputs = logs.requires_grad_(), torch.full((2, 1, 1), exponent, dtype=torch.float64, requires_grad=True)
+    weights = torch.randn_like(logs)
+    ours = normalised_power(logs.exp(), inputs[1])
+    plain = (inputs[1] * logs).flatten(2).softmax(2).view_as(logs)
+    torch.testing.assert_close(ours, plain, rtol=1e-10, atol=1e-300)
+    torch.testing.assert_close(*(torch.autograd.grad(powers, inputs, weights) for powers in (ours, plain)))
 
 
 @pytest.mark.parametrize("base", [Switches(), EXTENDED])
@@ -105,9 +125,8 @@ def test_gradients(switches):
 def test_reusing_memory_changes_no_likelihood_and_breaks_no_gradient(base, inhibition, oculomotor):
     model = SceneWalk(GRID, switches=replace(base, inhibition=inhibition, oculomotor=oculomotor))
     scene = SCENES["scene0"].copy()
-    with_gradient = likelihood(model, free_values(model))
-    with_gradient.backward()
-    assert model.log_likelihood(scene, XY, SECONDS).sum() == pytest.approx(with_gradient.item(), rel=1e-12)
+    bits, _ = with_gradient(model, scene)
+    assert model.log_likelihood(scene, XY, SECONDS).sum() == pytest.approx(bits, rel=1e-12)
     assert (scene == SCENES["scene0"]).all()
 
 
@@ -118,8 +137,8 @@ def test_extremes_stay_finite(switches, exponent, rate, sigma):
     model = SceneWalk(
         GRID, Parameters(rate, rate, sigma, sigma, exponent, exponent, omega_first=rate, omega_return=rate), switches
     )
-    (bits := likelihood(model, values := free_values(model))).backward()
-    assert bits.isfinite() and values.grad.isfinite().all()
+    bits, gradient = with_gradient(model)
+    assert np.isfinite(bits) and np.isfinite(gradient).all()
 
 
 def test_parameters_are_recovered_from_simulated_data():

@@ -7,7 +7,6 @@ the same equations in plain NumPy with separable Gaussians, which uses one.
 import sys
 
 import numpy as np
-import torch
 
 from maze_gaze_agents.scenewalk import Grid, Parameters, SceneWalk
 from speed_cases import best_of, in_fresh_process
@@ -56,12 +55,7 @@ def data(n):
 
 
 def with_gradient(arguments):
-    free = {
-        name: torch.tensor(getattr(MODEL.parameters, name), dtype=torch.float64, requires_grad=True)
-        for name in MODEL.switches.fittable
-    }
-    for _, bits in MODEL.batches(*arguments, free):
-        bits.sum().backward()
+    MODEL.gradients(*arguments, MODEL.switches.fittable)
 
 
 def peak_megabytes(n):

@@ -10,7 +10,7 @@ from numba import njit
 
 
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    """As `numba.njit`, for a function that may use functions and constants from the files beside its own."""
+    """As `numba.njit`, for a function that may use what is in the files beside its own, and in `elementary.py`."""
     settings = {"error_model": "numpy", "nogil": True, **options}
 
     def compiled(function: Callable[..., Any]) -> Any:
@@ -27,5 +27,6 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
 
 @cache
 def _digest_of_sources(folder: Path) -> str:
-    sources = [file.read_bytes() for file in sorted(folder.glob("[a-z]*.py"))]
+    files = [*sorted(folder.glob("[a-z]*.py")), Path(__file__).with_name("elementary.py")]
+    sources = [file.read_bytes() for file in files]
     return hashlib.sha256(b"".join(sources)).hexdigest()[:12]

@@ -13,6 +13,7 @@ from maze_gaze_agents.scenewalk.inputs import check_fixations
 from maze_gaze_env.scanpaths import Trial
 from maze_gaze_env.support.errors import UserError
 
+_BYTES_KEPT = 256 * 2**20
 _MOST_OUTSIDE = 0.25  # with more fixations off the scene than this, the units or the extent are wrong
 
 
@@ -72,6 +73,21 @@ class Corpus:
         """Trials chosen at random, under the same maps."""
         chosen = np.random.default_rng(seed).permutation(len(self.trials))[:most]
         return replace(self, trials=[self.trials[i] for i in chosen])
+
+    def keeping_maps(self) -> "Corpus":
+        """The same, for many passes. It keeps the first maps that it makes, up to a limit on their memory."""
+        kept: dict[int, np.ndarray] = {}
+        most = _BYTES_KEPT // (8 * self.grid.size**2)
+
+        def saliency(trial: Trial) -> np.ndarray:
+            if id(trial) in kept:
+                return kept[id(trial)]
+            made = self.saliency(trial)
+            if len(kept) < most:  # to drop an old map would gain nothing, since each pass asks for all in turn
+                kept[id(trial)] = made
+            return made
+
+        return replace(self, saliency=saliency)
 
     @property
     def saccades(self) -> int:

@@ -54,6 +54,7 @@ def fit(
     if priors is None:
         priors = {}
     check_integer("max_evaluations", max_evaluations, 1)
+    corpus = corpus.keeping_maps()
     posterior = _checked_posterior(start, corpus, free, bounds, priors)
 
     pilot = None

@@ -1,15 +1,17 @@
 """SceneWalk's steps, likelihoods and simulations, on checked input. Positions are degrees and times seconds."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
+from maze_gaze_agents.differentiable.batches import in_torch_threads
 from maze_gaze_agents.scenewalk.blobs import FLOOR
 from maze_gaze_agents.scenewalk.equations import Equations
 from maze_gaze_agents.scenewalk.grid import Grid
@@ -20,7 +22,13 @@ from maze_gaze_env.support.arrays import stack_padded
 from maze_gaze_env.support.errors import UserError
 
 LEAST_PROBABILITY = 1e-300  # it has a logarithm
-_CELLS_AT_ONCE = 2**18  # keeps the maps in the processor's cache
+_CELLS_AT_ONCE = 2**19  # with fewer, Python's own time counts. With more, the maps leave the processor's cache
+
+
+class _Batch(NamedTuple):
+    scenes: list[Tensor]
+    scanpaths: list[np.ndarray]
+    durations: list[np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -42,43 +50,37 @@ class SceneWalk:
         self, saliencies: Sequence[ArrayLike], scanpaths: Sequence[ArrayLike], durations: Sequence[ArrayLike]
     ) -> list[np.ndarray]:
         """The same for many scanpaths of any lengths. A saliency is (G, G), or (k − 1, G, G) for k fixations."""
-        results = [np.empty(0)] * len(scanpaths)
-        for numbers, bits in self.batches(saliencies, scanpaths, durations):
-            for number, padded in zip(numbers, bits.numpy(), strict=True):
-                saccades = len(np.asarray(scanpaths[number])) - 1
-                results[number] = padded[:saccades].copy()
-        return results
 
-    def batches(
+        def of_batch(batch: _Batch) -> list[np.ndarray]:
+            padded = self._bits(self._equations, batch).numpy()
+            return [bits[: len(xy) - 1].copy() for bits, xy in zip(padded, batch.scanpaths, strict=True)]
+
+        return self._by_batches(of_batch, saliencies, scanpaths, durations, no_saccade=np.empty(0))
+
+    def gradients(
         self,
         saliencies: Sequence[ArrayLike],
         scanpaths: Sequence[ArrayLike],
         durations: Sequence[ArrayLike],
-        free: Mapping[str, Tensor] | None = None,
-    ) -> Iterator[tuple[list[int], Tensor]]:
-        """Yield a few scanpaths' numbers and their log₂ P (n, longest − 1), padded with zeros.
+        names: Sequence[str],
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each scanpath's log₂ likelihood (n,), and its gradient (n, names) in the parameters with these names."""
+        values = torch.stack([self._equations.theta[name] for name in names])
 
-        `free` replaces parameters with tensors, of one value or one for each scanpath, to take gradients in.
-        """
-        if not len(saliencies) == len(scanpaths) == len(durations):
-            raise UserError("give one saliency map and one list of durations for each scanpath")
-        all_xy = [as_numbers("a scanpath", xy) for xy in scanpaths]
-        all_seconds = [as_numbers("durations", seconds) for seconds in durations]
-        for xy, seconds in zip(all_xy, all_seconds, strict=True):
-            check_fixations(xy, seconds)
+        @torch.enable_grad()
+        def of_batch(batch: _Batch) -> list[np.ndarray]:
+            # Each scanpath has its own copy of the parameters, so one backward pass gives each one's gradient.
+            copies = values.repeat(len(batch.scanpaths), 1).requires_grad_()
+            free = dict(zip(names, copies[:, :, None, None].unbind(1), strict=True))
+            equations = replace(self._equations, theta={**self._equations.theta, **free})
+            totals = self._bits(equations, batch).sum(1)
+            totals.sum().backward()
+            assert copies.grad is not None
+            return list(torch.column_stack([totals.detach(), copies.grad]).numpy())
 
-        for numbers in self._of_like_length(saccades=[len(xy) - 1 for xy in all_xy]):
-            theta = dict(self._equations.theta)
-            if free is not None:
-                for name, value in free.items():
-                    theta[name] = value.expand(len(scanpaths))[numbers, None, None]
-            bits = self._bits(
-                replace(self._equations, theta=theta),
-                [self._saliency(saliencies[i]) for i in numbers],
-                [all_xy[i] for i in numbers],
-                [all_seconds[i] for i in numbers],
-            )
-            yield numbers, bits
+        no_saccade = np.zeros(1 + len(names))
+        rows = np.array(self._by_batches(of_batch, saliencies, scanpaths, durations, no_saccade))
+        return rows[:, 0], rows[:, 1:]
 
     def simulate(
         self, saliency: ArrayLike, start: ArrayLike, durations: ArrayLike, seed: int | np.random.Generator | None = None
@@ -122,6 +124,32 @@ class SceneWalk:
             raise UserError(f"the earlier maps are of {len(before.pending)} scanpaths, not {len(xy)}")
         return self._equations.advance(scenes, xy[None], seconds[None], before).last()
 
+    def _by_batches(
+        self,
+        work: Callable[[_Batch], list[np.ndarray]],
+        saliencies: Sequence[ArrayLike],
+        scanpaths: Sequence[ArrayLike],
+        durations: Sequence[ArrayLike],
+        no_saccade: np.ndarray,
+    ) -> list[np.ndarray]:
+        """A result for each scanpath. `work` gives those of a few, and each core takes its own few."""
+        if not len(saliencies) == len(scanpaths) == len(durations):
+            raise UserError("give one saliency map and one list of durations for each scanpath")
+        all_xy = [as_numbers("a scanpath", xy) for xy in scanpaths]
+        all_seconds = [as_numbers("durations", seconds) for seconds in durations]
+        for xy, seconds in zip(all_xy, all_seconds, strict=True):
+            check_fixations(xy, seconds)
+        results = [no_saccade] * len(scanpaths)
+
+        def fill_in(numbers: list[int]) -> None:
+            scenes = [self._saliency(saliencies[i]) for i in numbers]
+            batch = _Batch(scenes, [all_xy[i] for i in numbers], [all_seconds[i] for i in numbers])
+            for number, result in zip(numbers, work(batch), strict=True):
+                results[number] = result
+
+        in_torch_threads(fill_in, list(self._of_like_length(saccades=[len(xy) - 1 for xy in all_xy])))
+        return results
+
     def _of_like_length(self, saccades: list[int]) -> Iterator[list[int]]:
         """The numbers of the scanpaths in each batch, longest first. One with no saccade has nothing to score."""
         waiting = [number for number, count in enumerate(saccades) if count > 0]
@@ -131,10 +159,9 @@ class SceneWalk:
             yield waiting[:room]
             del waiting[:room]
 
-    def _bits(
-        self, equations: Equations, scenes: list[Tensor], scanpaths: list[np.ndarray], durations: list[np.ndarray]
-    ) -> Tensor:
-        """(n, longest − 1) for one batch. A long scanpath is taken a stretch at a time."""
+    def _bits(self, equations: Equations, batch: _Batch) -> Tensor:
+        """(n, longest − 1) log₂ P, padded with zeros. A long scanpath is taken a stretch at a time."""
+        scenes, scanpaths, durations = batch
         xy = stack_padded(scanpaths).swapaxes(0, 1)
         seconds = stack_padded(durations).T
         steps = np.arange(len(xy) - 1)

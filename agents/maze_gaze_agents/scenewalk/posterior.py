@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
 from maze_gaze_agents.scenewalk.coordinates import Coordinates
 from maze_gaze_agents.scenewalk.corpus import Corpus
@@ -50,8 +49,9 @@ class Posterior:
         """The information is the sum of the outer products of the scanpaths' own gradients (BHHH), and the prior's."""
         values = self.coordinates.values(z)
         slope = self.coordinates.slope(z)
-        log2_likelihood, gradients_in_logs = self._likelihood(values)
-        scores = gradients_in_logs * slope
+        bits, gradients = self.model_at(z).gradients(*self.corpus.arguments, self.coordinates.names)
+        log2_likelihood = float(bits.sum())
+        scores = NATS_PER_BIT * gradients * values * slope  # each scanpath's gradient in z
 
         medians, spreads = np.array([self.priors.get(name, _FLAT) for name in self.coordinates.names]).T
         deviations = (np.log(values) - np.log(medians)) / spreads
@@ -71,17 +71,3 @@ class Posterior:
     def model_at(self, z: np.ndarray) -> SceneWalk:
         parameters = self.coordinates.parameters(z, others=self.model.parameters)
         return SceneWalk(self.model.grid, parameters, self.model.switches)
-
-    @torch.enable_grad()
-    def _likelihood(self, values: np.ndarray) -> tuple[float, np.ndarray]:
-        """The log₂ likelihood, and (scanpaths, parameters): each one's gradient, in nats, in each parameter's log."""
-        # Each scanpath has its own copy of the parameters, so one backward pass gives each one's gradient.
-        copies = torch.from_numpy(values).repeat(len(self.corpus.trials), 1).requires_grad_()
-        free = {name: copies[:, i] for i, name in enumerate(self.coordinates.names)}
-        log2_likelihood = 0.0
-        for _, bits in self.model.batches(*self.corpus.arguments, free):
-            batch_total = bits.sum()
-            batch_total.backward()
-            log2_likelihood += batch_total.item()
-        assert copies.grad is not None
-        return log2_likelihood, NATS_PER_BIT * copies.grad.numpy() * values

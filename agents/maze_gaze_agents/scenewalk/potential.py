@@ -10,6 +10,7 @@ from maze_gaze_agents.scenewalk.blobs import offsets
 from maze_gaze_agents.scenewalk.grid import Grid
 from maze_gaze_agents.scenewalk.maps import reusing, total
 from maze_gaze_agents.scenewalk.parameters import Switches
+from maze_gaze_agents.scenewalk.power import normalised_power
 
 Theta = Mapping[str, Tensor]  # each parameter: one value, or (n, 1, 1) for one in each scanpath
 
@@ -42,8 +43,8 @@ def potential(
 
 def _subtractive(theta: Theta, attention: Tensor, inhibition: Tensor) -> Tensor:
     """u = norm(A^λ) − strength · norm(F^γ)."""
-    excitation = _normalised_power(attention, theta["lambda_"])
-    suppression = _normalised_power(inhibition, theta["gamma"])
+    excitation = normalised_power(attention, theta["lambda_"])
+    suppression = normalised_power(inhibition, theta["gamma"])
     return torch.addcmul(excitation, -theta["inhibition_strength"], suppression, out=reusing(excitation))
 
 
@@ -63,12 +64,3 @@ def _oculomotor_map(grid: Grid, theta: Theta, cells: np.ndarray) -> Tensor:
     down = down / down.amax(-2, keepdim=True)
     across = across / across.amax(-1, keepdim=True)
     return 1 - down * across
-
-
-def _normalised_power(maps: Tensor, exponent: Tensor) -> Tensor:
-    """norm(maps^exponent)."""
-    if not exponent.requires_grad and (exponent == 1).all():  # a usual value, and a quarter of the model's time
-        return maps / total(maps)
-    logs = maps.log()
-    log_power = torch.mul(exponent, logs, out=reusing(logs)).flatten(-2)
-    return torch.softmax(log_power, dim=-1, out=reusing(log_power)).view(maps.shape)
