@@ -1,7 +1,9 @@
 """Give each core a batch of its own. On tensors this small, torch gains little by sharing one operation among cores."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import pairwise
 
 import torch
@@ -11,10 +13,26 @@ from maze_gaze_env.support.threads import Job, Result, in_threads, usable_thread
 _PIXELS_AT_ONCE = 50_000  # keeps a batch's work in the processor's cache: 32 mazes of the default size
 _PIXELS_WORTH_SPLITTING = 15_000
 
+_set_aside: ContextVar[int] = ContextVar("torch's threads, while they are kept for batches", default=1)
+
+
+@contextmanager
+def threads_kept_for_batches() -> Iterator[None]:
+    """Between batches, torch runs on one thread. Its others would spin after each operation, and take our cores."""
+    threads = torch.get_num_threads()
+    token = _set_aside.set(max(threads, _set_aside.get()))
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+        _set_aside.reset(token)
+
 
 def in_torch_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
     """`work(job)` for each job, in order. The jobs that run at once divide torch's threads among them."""
-    threads = torch.get_num_threads()
+    before = torch.get_num_threads()
+    threads = max(before, _set_aside.get())
     at_once = min(threads, usable_threads(), len(jobs))
     if at_once <= 1:
         return [work(job) for job in jobs]
@@ -31,7 +49,7 @@ def in_torch_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list
     try:
         return in_threads(as_the_caller_would, jobs, at_once)
     finally:
-        torch.set_num_threads(threads)
+        torch.set_num_threads(before)
 
 
 def in_batches(work: Callable[[slice], Result], n: int, pixels_each: int) -> list[Result]:

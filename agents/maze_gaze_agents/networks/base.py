@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from maze_gaze_agents.core.agent import Agent, Observation
-from maze_gaze_agents.differentiable.batches import in_batches
+from maze_gaze_agents.differentiable.batches import in_batches, threads_kept_for_batches
 from maze_gaze_agents.differentiable.fovea import FoveaLayer
 from maze_gaze_agents.differentiable.observations import position, rows_of
 from maze_gaze_env import Field, Fovea
@@ -87,6 +87,7 @@ class NetworkAgent(Agent):
         self._memories: dict[int, Any] = {}  # of each batch, by its first row
 
     @torch.no_grad()
+    @threads_kept_for_batches()
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
         field = self.field_of(obs)
 

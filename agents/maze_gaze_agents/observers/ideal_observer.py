@@ -7,6 +7,7 @@ import torch
 from scipy import fft, ndimage
 
 from maze_gaze_agents.core.agent import Agent, Observation, is_last_step
+from maze_gaze_agents.differentiable.batches import threads_kept_for_batches
 from maze_gaze_agents.differentiable.fovea import FoveaLayer
 from maze_gaze_agents.observers.belief import Belief
 from maze_gaze_agents.observers.visits import Visits
@@ -35,6 +36,7 @@ class IdealObserver(Agent):
         super().reset(n, seed)
         self.belief = Belief(self.fovea)
 
+    @threads_kept_for_batches()
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
         field = self.field_of(obs)
         self.belief.observe(obs)

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from maze_gaze_agents.core.agent import Agent, Observation
 from maze_gaze_agents.core.cards import HumanlikeCard
 from maze_gaze_agents.core.storage import load_weights
+from maze_gaze_agents.differentiable.batches import threads_kept_for_batches
 from maze_gaze_agents.differentiable.observations import position
 from maze_gaze_agents.networks import GazeNetwork, network_class
 from maze_gaze_agents.people.backbones import backbone_for
@@ -47,6 +48,7 @@ class HumanlikeAgent(Agent):
         self._hidden: Tensor | None = None
 
     @torch.no_grad()
+    @threads_kept_for_batches()
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
         field = self.field_of(obs)
         head = self.model.head

@@ -7,6 +7,7 @@ import numpy as np
 
 from maze_gaze_agents.core.agent import Agent, Observation
 from maze_gaze_agents.core.cards import SceneWalkCard
+from maze_gaze_agents.differentiable.batches import threads_kept_for_batches
 from maze_gaze_agents.observers.belief import Belief
 from maze_gaze_agents.scenewalk.corridor import corridor_ahead
 from maze_gaze_agents.scenewalk.grid import Grid
@@ -97,6 +98,7 @@ class SceneWalkAgent(Agent):
                 raise UserError("with a saliency of its own, scenewalk is privileged: call reset(n, mazes=...)")
             self.saliency = as_numbers("the saliency maps", [self._map_of(maze) for maze in mazes])
 
+    @threads_kept_for_batches()
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
         field = self.field_of(obs)
         gaze_degrees = field.to_pixels(obs["gaze"]) / self.maze_px_per_degree
