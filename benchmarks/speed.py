@@ -1,6 +1,7 @@
-"""Time everything, beside its best peer in the same run, and rewrite docs/speed.md.
+"""Time what users wait for, beside its best peer in the same run, and rewrite docs/speed.md.
 
-With names, as in `speed.py environment`, it times only those sections and leaves the page alone.
+With names, as in `speed.py environment`, it times only those sections and leaves the page alone. `commands` and
+`functions` are not on the page: they time everything else, at the usual size and at ten times that.
 """
 
 import importlib
@@ -12,7 +13,8 @@ from contextlib import chdir
 from importlib.metadata import version
 from pathlib import Path
 
-SECTIONS = ["environment", "training", "scenewalk", "importing", "commands", "functions"]
+SECTIONS = ["environment", "agents", "training", "scenewalk", "importing"]
+FOOT = "`python benchmarks/speed.py commands functions` times every command and public function, at two sizes."
 
 
 def section(name):
@@ -29,14 +31,19 @@ def section(name):
 def processor():
     import torch
 
-    return f"{os.cpu_count()} cores ({platform.machine()}, {torch.backends.cpu.get_cpu_capability()})"
+    from maze_gaze_train.training.backprop.trainer import _has_bfloat16
+
+    bfloat16 = "native" if _has_bfloat16(torch.device("cpu")) else "no native"
+    return (
+        f"{os.cpu_count()} cores ({platform.machine()}, {torch.backends.cpu.get_cpu_capability()}, {bfloat16} bfloat16)"
+    )
 
 
 if __name__ == "__main__":
     sections = [section(name) for name in sys.argv[1:] or SECTIONS]
     if not sys.argv[1:]:
         libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "torch", "minigrid", "pymovements"))
-        head = f"`make bench` writes this page. These figures are from {processor()} and no GPU, with Python "
-        head += f"{platform.python_version()},\n{libraries}."
-        page = "\n\n".join(["# Speed", head, *sections]) + "\n"
+        head = f"`make bench` writes this page. These figures are from {processor()} and no GPU,\nwith Python "
+        head += f"{platform.python_version()}, {libraries}."
+        page = "\n\n".join(["# Speed", head, *sections, FOOT]) + "\n"
         (Path(__file__).parents[1] / "docs/speed.md").write_text(page, encoding="utf-8")

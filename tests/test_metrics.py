@@ -4,11 +4,13 @@ import multimatch_gaze
 import numpy as np
 import pytest
 import shapely
+import similaritymeasures
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from maze_gaze_env.scanpaths import Trial, metrics
 from maze_gaze_env.scanpaths.cleaning import clean, clean_trial
+from maze_gaze_env.scanpaths.pairing import best_pairs, least_costs
 
 PAIRWISE = [
     metrics.nearest_neighbor,
@@ -28,6 +30,14 @@ scanpaths = st.lists(st.tuples(st.integers(0, 6), st.integers(0, 6)), min_size=1
 @given(a=scanpaths, b=scanpaths)
 def test_every_pair_has_a_distance(metric, a, b):
     assert 0 <= metric(a, b) < np.inf
+
+
+@given(a=scanpaths, b=scanpaths)
+def test_ordered_pairings_are_those_of_similaritymeasures(a, b):
+    distance, costs = similaritymeasures.dtw(a, b)
+    assert metrics.dtw(a, b) == pytest.approx(distance)
+    assert metrics.frechet(a, b) == pytest.approx(similaritymeasures.frechet_dist(a, b))
+    assert best_pairs(least_costs(a, b, by_sum=True))[::-1].tolist() == similaritymeasures.dtw_path(costs).tolist()
 
 
 @pytest.mark.parametrize("metric", PAIRWISE)

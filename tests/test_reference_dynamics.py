@@ -5,9 +5,12 @@ import math
 import gymnasium as gym
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import stats
 
 from maze_gaze_env import Fovea, generate_mazes
+from maze_gaze_env.support.elementary import exp32, exp64, log64
 from maze_gaze_env.task import noise
 
 WORD = 2**64
@@ -135,3 +138,14 @@ def test_the_stream_of_bits(first):
 @pytest.mark.parametrize("sd", [0.001, 0.05, 0.22, 3, 1000])
 def test_the_quantum_is_the_greatest_power_of_two_within_a_twelfth_of_the_noise(sd):
     assert noise.quantum(sd) == max(2.0**power for power in range(-30, 30) if 2.0**power <= sd / 12)
+
+
+@given(st.floats(-60, 0, width=32))
+def test_the_kernels_exp_in_single_precision(x):
+    assert exp32(np.float32(x)) == pytest.approx(math.exp(x), rel=5e-6, abs=0)
+
+
+@given(st.floats(-699, 0), st.floats(1e-307, 1e307))
+def test_the_kernels_exp_and_log_in_double_precision(x, y):
+    assert exp64(x) == pytest.approx(math.exp(x), rel=1e-13, abs=0)
+    assert log64(y) == pytest.approx(math.log(y), rel=1e-14, abs=1e-15)

@@ -83,6 +83,20 @@ def test_a_long_scanpath_is_the_same_in_stretches(switches, monkeypatch):
     assert model.log_likelihood(scenes, XY, SECONDS) == pytest.approx(whole, rel=1e-12)
 
 
+def test_a_draw_is_the_cell_at_a_quantile_of_the_priority():
+    maps = SceneWalk(GRID).step(SCENES["scene0"], np.repeat(XY, 50, axis=0), 0.25)
+    quantiles = np.random.default_rng(0).random(len(maps.potential))
+    places = (maps.priority.flatten(1).cumsum(1).numpy() < quantiles[:, None]).sum(1)
+    assert (maps.cells_at(quantiles) @ [1, GRID.size]).tolist() == places.tolist()
+
+
+def test_a_simulation_does_not_depend_on_its_batches(monkeypatch):
+    model, seconds = SceneWalk(GRID, switches=EXTENDED), np.random.default_rng(0).uniform(0.1, 0.4, (len(XY), 5))
+    whole = model.simulate(SCENES["scene0"], XY, seconds, seed=0)
+    monkeypatch.setattr(SceneWalk, "maps_at_once", 2)
+    assert (model.simulate(SCENES["scene0"], XY, seconds, seed=0) == whole).all()
+
+
 def with_gradient(model, scene=SCENES["scene0"]):
     (bits,), (gradient,) = model.gradients([scene], [XY], [SECONDS], model.switches.fittable)
     return bits, gradient

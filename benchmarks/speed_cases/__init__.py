@@ -1,4 +1,4 @@
-"""Each module is a section of docs/speed.md: its docstring is the text, and `rows()` the table."""
+"""Each module is a section of `speed.py`'s output: its docstring is the text, and `rows()` the table."""
 
 import subprocess
 import sys

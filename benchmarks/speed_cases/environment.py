@@ -1,14 +1,24 @@
 """The environment
 
-Random actions, resets included, on one core, best of five. The step that next-step autoreset wastes is timed but
-not counted. The peer is `MiniGrid-DoorKey-8x8-v0` with symbolic observations, its fastest form.
+Random actions, resets included, best of seven, on one core unless the row says otherwise. The step that next-step
+autoreset wastes is timed but not counted. The peer is `MiniGrid-DoorKey-8x8-v0` with symbolic observations, its
+fastest form. A new process is timed up to its first step, once numba has cached its compiled code.
 """
+
+import os
+import subprocess
+import sys
+import time
 
 import gymnasium as gym
 import minigrid  # noqa: F401
 
 from maze_gaze_env import generate_mazes
+from maze_gaze_env.support.threads import limit_threads
 from speed_cases import best_of, in_fresh_process
+
+ROUNDS = 7
+PEER = "MiniGrid-DoorKey-8x8-v0"
 
 
 def single(name, steps, **settings):
@@ -25,33 +35,66 @@ def single(name, steps, **settings):
     return run, steps
 
 
-def batch(n, episodes, **settings):
+def batch(n, episodes, threads=1, **settings):
     envs = gym.make_vec("MazeGaze-v0", n, **settings)
     envs.reset(seed=0)
     actions = [envs.action_space.sample() for _ in range(12)] * episodes
-    return lambda: all(map(envs.step, actions)), 11 * episodes * n
+
+    def run():
+        limit_threads(threads)
+        for action in actions:
+            envs.step(action)
+        limit_threads(os.cpu_count())
+
+    return run, 11 * episodes * n
+
+
+def seconds_to_first_step(name):
+    code = f"""
+import time, gymnasium
+env = gymnasium.make("{name}")
+env.reset()
+env.step(env.action_space.sample())
+print(time.time())"""
+    start = time.time()
+    printed = subprocess.run([sys.executable, "-c", code], check=True, capture_output=True).stdout
+    return float(printed.split()[-1]) - start
+
+
+def peak_megabytes(steps):
+    code = f"""
+import gymnasium
+envs = gymnasium.make_vec("maze_gaze_env:MazeGaze-v0", 256)
+envs.reset()
+actions = envs.action_space.sample()
+for _ in range({steps // 256}):
+    envs.step(actions)"""
+    _, megabytes = in_fresh_process(code)
+    return megabytes
 
 
 def rows():
+    cores = os.cpu_count()
     cases = {
-        "MiniGrid, `gym.make`": single("MiniGrid-DoorKey-8x8-v0", 3200),
-        "`gym.make`": single("MazeGaze-v0", 5500),
-        "`gym.make_vec`, 1": batch(1, 400),
-        "`gym.make_vec`, 16": batch(16, 100),
-        "`gym.make_vec`, 256": batch(256, 8),
-        "`gym.make_vec`, 4,096": batch(4096, 1),
-        "`gym.make`, 64 cells (11 times the pixels)": single("MazeGaze-v0", 1100, size=64),
-        "`gym.make_vec`, 16, 64 cells": batch(16, 10, size=64),
+        "MiniGrid, `gym.make`": single(PEER, 3200),
+        "`gym.make`": single("MazeGaze-v0", 11_000),
+        "`gym.make`, 64 cells (11 times the pixels)": single("MazeGaze-v0", 3600, size=64),
+        "`gym.make_vec`, 16": batch(16, 200),
+        "`gym.make_vec`, 256": batch(256, 20),
+        f"`gym.make_vec`, 256, {cores} cores": batch(256, 20, threads=cores),
+        f"`gym.make_vec`, 4,096, {cores} cores": batch(4096, 2, threads=cores),
     }
-    times = best_of(5, *(run for run, _ in cases.values()))
-    rates = [steps / time for (_, steps), time in zip(cases.values(), times, strict=True)]
-    yield "", "Measured", "Against the peer"
+    times = best_of(ROUNDS, *(run for run, _ in cases.values()))
+    rates = [steps / seconds for (_, steps), seconds in zip(cases.values(), times, strict=True)]
+    yield "", "Measured", "Speed against the peer"
     for name, rate in zip(cases, rates, strict=True):
         yield name, f"{rate:,.0f} steps/s", f"{rate / rates[0]:.1f}×"
-    yield "`generate_mazes(10_000)`", f"{best_of(5, lambda: generate_mazes(10_000))[0] * 100:.1f} µs a maze", ""
-    cold = in_fresh_process("import maze_gaze_env; maze_gaze_env.generate_mazes(1)")[0]
-    yield "Start Python, import, and make one maze", f"{cold:.2f} s", ""
-    for steps in (100_000, 10_000_000):
-        code = "import gymnasium as g; e = g.make_vec('maze_gaze_env:MazeGaze-v0', 256); e.reset()\n"
-        code += f"a = e.action_space.sample()\nfor _ in range({steps // 256}): e.step(a)"
-        yield f"Peak memory over {steps:,} steps", f"{in_fresh_process(code)[1]:.0f} MB", ""
+
+    names = [f"minigrid:{PEER}", "maze_gaze_env:MazeGaze-v0"]
+    rounds = [[seconds_to_first_step(name) for name in names] for _ in range(ROUNDS)]
+    theirs, ours = map(min, zip(*rounds, strict=True))
+    yield "A new process", f"{ours:.2f} s, against {theirs:.2f}", f"{theirs / ours:.2f}×"
+
+    (for_10_000,) = best_of(ROUNDS, lambda: generate_mazes(10_000))
+    yield f"`generate_mazes(10_000)`, {cores} cores", f"{100 * for_10_000:.1f} µs a maze", ""
+    yield "Peak memory over ten million steps, in a batch of 256", f"{peak_megabytes(10_000_000):.0f} MB", ""

@@ -56,7 +56,7 @@ def scanpaths(k):
     yield "`Results.save`, 300 trials", lambda: results.save(next(FRESH))
     yield "`Detector.detect`, a minute", lambda: Detector().detect(trace, eyes / 38)
     yield "`import_scanpaths`, a minute in a table", lambda: import_scanpaths("samples.csv")
-    pairs = np.random.default_rng(0).normal(0, 5, (20, 2, 12 * k, 2)).cumsum(2)
+    pairs = np.random.default_rng(0).normal(0, 5, (20, 2, 12 * k, 2)).cumsum(2) % 39
     for name in METRICS:
         metric = getattr(metrics, name)
         yield f"`{name}`, 20 pairs of 12 fixations", lambda metric=metric: [metric(a, b) for a, b in pairs]

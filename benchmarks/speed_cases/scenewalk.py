@@ -84,5 +84,4 @@ def rows():
     yield "", "Measured", "Speed against NumPy's likelihood"
     for name, time in times.items():
         yield name, f"{1000 * time / fixations:.2f} ms a fixation", f"{times['Plain NumPy'] / time:.1f}×"
-    for n in (64, 640):
-        yield f"Peak memory with gradient, {n} scanpaths", f"{peak_megabytes(n):.0f} MB", ""
+    yield "Peak memory with gradient, 640 scanpaths", f"{peak_megabytes(640):.0f} MB", ""

@@ -1,8 +1,8 @@
 """Training
 
 The paper's network at batch 16 with 11 steps, mazes and the optimiser included, on all cores. The plain loop is
-eager float32 PyTorch with Adam, and stands in for the authors'. Without native bfloat16, convolutions take most of
-our time, so the fast recipe gains mainly by needing fewer updates: see [training](training.md).
+eager float32 PyTorch with Adam, and stands in for the authors'. Ours uses bfloat16 where that is native. Convolutions this
+narrow leave little else to gain, so the fast recipe wins mainly by needing fewer updates: see [training](training.md).
 """
 
 import numpy as np
@@ -48,9 +48,9 @@ def ours(**settings):
 
 
 def rows():
-    plain = best_of(3, plain_loop())  # before our trainer changes how the process keeps memory
+    plain = best_of(4, plain_loop())  # before our trainer changes how the process keeps memory
     keep_freed_memory()
-    times = plain + best_of(4, ours(compile=False), ours(compile=True))
+    times = plain + best_of(4, ours(bfloat16=False), ours())
     yield "", "Maze-steps a second", "Against the plain loop"
-    for name, time in zip(["Plain loop", "`train sim --no-compile`", "`train sim`"], times, strict=True):
+    for name, time in zip(["Plain loop", "`train sim --no-bfloat16`", "`train sim`"], times, strict=True):
         yield name, f"{ITERATIONS * 16 * 11 / time:,.0f}", f"{times[0] / time:.1f}×"

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from maze_gaze_env.scanpaths.enclosure import enclosed_area
+from maze_gaze_env.scanpaths.pairing import best_pairs, least_costs
 from maze_gaze_env.support.arrays import as_array, stack_padded
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.task.field import Field
@@ -35,17 +36,12 @@ def quadrilateral_area(a: ArrayLike, b: ArrayLike) -> float:
 
 def dtw(a: ArrayLike, b: ArrayLike) -> float:
     """Dynamic time warping: the least sum of distances over an ordered pairing of the points."""
-    import similaritymeasures
-
-    distance, _ = similaritymeasures.dtw(_points(a), _points(b))
-    return float(distance)
+    return float(least_costs(_points(a), _points(b), by_sum=True)[-1, -1])
 
 
 def frechet(a: ArrayLike, b: ArrayLike) -> float:
     """Discrete Fréchet distance: the least greatest distance over an ordered pairing of the points."""
-    import similaritymeasures
-
-    return float(similaritymeasures.frechet_dist(_points(a), _points(b)))
+    return float(least_costs(_points(a), _points(b), by_sum=False)[-1, -1])
 
 
 class MultiMatch(NamedTuple):
@@ -68,8 +64,6 @@ def multimatch(
 
     `screen` is the width and height that distances are relative to. It may be left out for a 39-pixel maze.
     """
-    import similaritymeasures
-
     a = _line(a)
     b = _line(b)
     if screen is None:
@@ -79,8 +73,7 @@ def multimatch(
     # Pair the saccades of A with those of B, in order, so that paired saccades are as alike as they can be.
     saccades_a = np.diff(a, axis=0)
     saccades_b = np.diff(b, axis=0)
-    _, costs = similaritymeasures.dtw(saccades_a, saccades_b)
-    paired_a, paired_b = similaritymeasures.dtw_path(costs).T
+    paired_a, paired_b = best_pairs(least_costs(saccades_a, saccades_b, by_sum=True)).T
     vectors_a = _as_complex(saccades_a[paired_a])
     vectors_b = _as_complex(saccades_b[paired_b])
 

@@ -153,7 +153,7 @@ def _arrive(colour: _Colour, hop: _Hop, arriving: np.ndarray, negligible: float)
 
 
 @njit
-def _leave(colour: _Colour, hop: _Hop, turned: np.ndarray, arriving: np.ndarray) -> float:
+def _leave(colour: _Colour, hop: _Hop, turned: np.ndarray, arriving: np.ndarray) -> np.float32:
     """Take the walkers through the gates into `arriving`. Returns their total weight."""
     total = _ZERO
     for state in range(len(hop.weights)):
@@ -222,7 +222,7 @@ def _backward(
 @njit
 def _back_through_gates(colour: _Colour, hop: _Hop, later: np.ndarray, room: np.ndarray) -> np.ndarray:
     """The worth of a walker that is about to leave in each state, written at the start of `room`. It clears `later`."""
-    leaving = room[: hop.weights.size].reshape(hop.weights.shape)
+    leaving: np.ndarray = room[: hop.weights.size].reshape(hop.weights.shape)
     for state in range(len(hop.weights)):
         heading = _heading(state, hop)
         gates = colour.gates[heading, hop.start :]

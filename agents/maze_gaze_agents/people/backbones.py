@@ -52,7 +52,7 @@ class Traced(Backbone):
             self._evidence[rows.start] = evidence
             return self._along_the_path(evidence, entrance, position(own, "gaze"))
 
-        found = in_batches(of_some, len(obs["image"]), pixels_each=obs["image"][0].size)
+        found = in_batches(of_some, len(obs["image"]), pixels_each=Field.of(obs["image"]).side ** 2)
         return Landmarks.joined(found, torch.cat)
 
     def _along_the_path(self, evidence: Tensor, entrance: Tensor, gaze: Tensor) -> Landmarks:

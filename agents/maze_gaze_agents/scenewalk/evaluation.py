@@ -14,6 +14,7 @@ from maze_gaze_env.support.arrays import stack_padded
 
 Progress = Callable[[int], object]  # is told how many more trials are done
 
+_CELLS_AT_ONCE = 2**18  # of saliency maps. What a seed simulates depends on it
 _UNIFORM_SHARES = np.geomspace(1e-6, 1, 25)  # tried in the mixture with the saliency alone
 
 
@@ -65,7 +66,7 @@ def _batches(corpus: Corpus, models: Mapping[str, SceneWalk]) -> Iterator[_Batch
     by_length = sorted(range(len(corpus.trials)), key=lambda number: len(corpus.trials[number].xy))
     by_model = map_reduce(by_length, lambda number: models[corpus.trials[number].subject])
     for model, all_numbers in by_model.items():
-        for numbers in chunked(all_numbers, model.maps_at_once):
+        for numbers in chunked(all_numbers, max(1, _CELLS_AT_ONCE // model.grid.size**2)):
             trials = [corpus.trials[number] for number in numbers]
             yield _Batch(model, numbers, trials, [corpus.saliency(trial) for trial in trials])
 

@@ -36,6 +36,16 @@ class Maps(NamedTuple):
         as_maps_of_one_cell = potential_there[..., None]
         return self._as_probability(as_maps_of_one_cell)[..., 0, 0]
 
+    def cells_at(self, quantiles: np.ndarray) -> np.ndarray:
+        """(n, 2): the (column, row) at which each P, summed along its rows, reaches its quantile."""
+        size = self.potential.shape[-1]
+        mean_of_rows = self.potential.mean(-1, keepdim=True)
+        of_rows = size * self._as_probability(mean_of_rows)[..., 0].numpy(force=True)
+        rows, left = _place_of(quantiles, of_rows)
+        potential_in_row = self.potential[np.arange(len(rows)), rows, None]
+        columns, _ = _place_of(left, self._as_probability(potential_in_row)[:, 0].numpy(force=True))
+        return np.column_stack([columns, rows])
+
     def last(self) -> "Maps":
         """Of the maps after k fixations, those after the last."""
         return self._replace(attention=self.attention[-1], inhibition=self.inhibition[-1], potential=self.potential[-1])
@@ -46,6 +56,12 @@ class Maps(NamedTuple):
         whole = total(self.potential)
         normalised = torch.where(whole > 0, potential / whole.clamp(min=_LEAST_TOTAL), uniform)
         return (1 - self.zeta) * normalised + self.zeta * uniform
+
+
+def _place_of(quantiles: np.ndarray, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where the running sums of `probabilities` (n, k) reach `quantiles` (n,), and how far into that place."""
+    earlier = probabilities[:, :-1].cumsum(1) < quantiles[:, None]
+    return earlier.sum(1), quantiles - (probabilities[:, :-1] * earlier).sum(1)
 
 
 def total(maps: Tensor) -> Tensor:

@@ -1,7 +1,7 @@
 """SceneWalk's steps, likelihoods and simulations, on checked input. Positions are degrees and times seconds."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -88,21 +88,30 @@ class SceneWalk:
         """Scanpaths (n, k, 2) from `start` (n, 2), with fixations that last `durations` (n, k)."""
         rng = np.random.default_rng(seed)
         scenes = self._saliency(saliency)
-        seconds_by_fixation = np.atleast_2d(as_numbers("durations", durations)).T
-        fixations = [as_positions(start)]
-        maps = None
-        for seconds in seconds_by_fixation[:-1]:
-            maps = self._step(scenes, fixations[-1], seconds, maps)
-            fixations.append(self.draw(maps, rng))
-        return np.stack(fixations, axis=1)
+        starts = as_positions(start)
+        seconds = np.atleast_2d(as_numbers("durations", durations))
+        _check_for_each("saliency map", scenes, len(starts))
+        _check_for_each("list of durations", seconds, len(starts))
+        quantiles = rng.random((max(seconds.shape[1] - 1, 0), len(starts)))
+
+        @torch.inference_mode()
+        def simulate_some(rows: slice) -> np.ndarray:
+            own_scenes = scenes if len(scenes) == 1 else scenes[rows]
+            own_seconds = seconds if len(seconds) == 1 else seconds[rows]
+            fixations = [starts[rows]]
+            maps = None
+            for step, own_quantiles in enumerate(quantiles[:, rows]):
+                maps = self._step(own_scenes, fixations[-1], own_seconds[:, step], maps)
+                fixations.append(self.grid.to_degrees(maps.cells_at(own_quantiles)))
+            return np.stack(fixations, axis=1)
+
+        firsts = range(0, len(starts), self.maps_at_once)
+        batches = [slice(first, first + self.maps_at_once) for first in firsts]
+        return np.concatenate(in_torch_threads(simulate_some, batches))
 
     def draw(self, maps: Maps, rng: np.random.Generator) -> np.ndarray:
         """The next fixations (n, 2), at cell centres."""
-        cumulative = maps.priority.flatten(1).cumsum(1)
-        quantiles = torch.from_numpy(rng.random((len(cumulative), 1)))
-        places = torch.searchsorted(cumulative, quantiles * cumulative[:, -1:])
-        rows, columns = np.divmod(places.numpy(), self.grid.size)
-        return self.grid.to_degrees(np.hstack([columns, rows]))
+        return self.grid.to_degrees(maps.cells_at(rng.random(len(maps.potential))))
 
     @property
     def maps_at_once(self) -> int:
@@ -118,8 +127,7 @@ class SceneWalk:
         if seconds.size == 1:
             seconds = np.full(len(xy), seconds.item())
         check_fixations(xy, seconds)
-        if len(scenes) not in (1, len(xy)):
-            raise UserError(f"give one saliency map, or one for each of the {len(xy)} scanpaths, not {len(scenes)}")
+        _check_for_each("saliency map", scenes, len(xy))
         if before is not None and len(before.pending) != len(xy):
             raise UserError(f"the earlier maps are of {len(before.pending)} scanpaths, not {len(xy)}")
         return self._equations.advance(scenes, xy[None], seconds[None], before).last()
@@ -182,6 +190,13 @@ class SceneWalk:
     def _saliency(self, saliency: ArrayLike) -> Tensor:
         """(maps, G, G), checked, from `FLOOR` to 1."""
         return torch.from_numpy(as_saliency(saliency, self.grid.size)).clamp_(min=FLOOR)
+
+
+def _check_for_each(what: str, given: Sized, scanpaths: int) -> None:
+    if scanpaths == 0:
+        raise UserError("there are no scanpaths")
+    if len(given) not in (1, scanpaths):
+        raise UserError(f"give one {what}, or one for each of the {scanpaths} scanpaths, not {len(given)}")
 
 
 def _saliency_during(steps: np.ndarray, scenes: list[Tensor]) -> Tensor:
