@@ -8,7 +8,7 @@ import pytest
 
 from maze_gaze_env import Maze, generate_mazes
 from maze_gaze_env.mazes import walking
-from maze_gaze_env.mazes.walks import walk_bank
+from maze_gaze_env.mazes.walks import bank_of, paper_walks, walk_bank
 
 HEADINGS = [(1, 0), (0, 1), (-1, 0), (0, -1)]  # each is a right turn from the last
 SOUTH = 1
@@ -122,12 +122,18 @@ def plain_maze(by_ends, size, layers, rng):
 def test_the_bank_holds_each_plain_walk_once(size, turn_probability, guided, monkeypatch):
     attempts = 2000
     monkeypatch.setattr(walking, "GUIDED_ATTEMPTS" if guided else "ATTEMPTS", attempts)
-    bank = walk_bank.__wrapped__(size, turn_probability)  # so that this small bank is not cached
+    bank = bank_of(walking.distinct_walks(size, turn_probability), size)
     by_ends = walks_by_ends(bank, size)
     banked = [walk for walks in by_ends for walk in walks]
     assert sorted(banked) == sorted(plain_walks(size, turn_probability, attempts, guided))
     assert bank.pair_count.tolist() == [len(walks) for walks in by_ends]
     assert bank.pair_start.tolist() == [banked.index(walks[0]) for walks in by_ends]
+
+
+def test_the_walks_in_the_package_are_those_that_walking_gives():
+    """The file is `np.savez_compressed` of these arrays, as uint8."""
+    for saved, walked in zip(paper_walks(), walking.distinct_walks(20, 0.4), strict=True):
+        assert np.array_equal(saved, walked)
 
 
 @pytest.mark.parametrize(("size", "layers", "count"), [(8, 1, 40), (13, 7, 20), (20, 50, 65), (40, 100, 3)])

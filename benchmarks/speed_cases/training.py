@@ -1,8 +1,8 @@
 """Training
 
 The paper's network at batch 16 with 11 steps, mazes and the optimiser included, on all cores. The plain loop is
-eager float32 PyTorch with Adam, and stands in for the authors'. Ours uses bfloat16 where that is native. Convolutions this
-narrow leave little else to gain, so the fast recipe wins mainly by needing fewer updates: see [training](training.md).
+eager float32 PyTorch with Adam, and stands in for the authors'. Ours uses bfloat16 where that is native. Convolutions
+this narrow leave little else to gain, so the fast recipe wins mainly by [needing fewer updates](training.md).
 """
 
 import numpy as np

@@ -10,16 +10,14 @@ from typing import Annotated, ClassVar
 import numpy as np
 
 from maze_gaze_env.mazes.maze import MAX_SIZE, PAPER_SIZE, MazeSet, side_of
-from maze_gaze_env.mazes.walks import TURN_PROBABILITY, WalkBank, walk_bank
+from maze_gaze_env.mazes.walking import TURN_PROBABILITY
 from maze_gaze_env.support.errors import UserError
-from maze_gaze_env.support.threads import by_rows
 from maze_gaze_env.support.validation import Validated, between, check_integer
 
 MIN_SIZE = 8
 MAX_PIXELS = 4_000_000_000
 _BYTES_PER_LAYER = 8  # its draw. These count as pixels towards that limit
 _PAPER_LAYERS = 50
-_PIXELS_WORTH_A_THREAD = 60_000
 
 Layers = Annotated[int, between(1, 10_000)]
 Probability = Annotated[float, between(0, 1)]
@@ -42,10 +40,6 @@ class MazeGenerator(Validated):
             return _PAPER_LAYERS * self.size // PAPER_SIZE
         return self.layers
 
-    @property
-    def bank(self) -> WalkBank:
-        return walk_bank(self.size, self.turn_probability)
-
     def sample(self, n: int, rng: np.random.Generator) -> MazeSet:
         return self._compose(rng.random((n, self.depth)))
 
@@ -56,12 +50,7 @@ class MazeGenerator(Validated):
 
     def _compose(self, uniform: np.ndarray) -> MazeSet:
         """From numbers (n, depth) between 0 and 1."""
-        laying = _laying()
-        bank = self.bank
-        side = side_of(self.size)
-        images = np.empty((len(uniform), side, side), np.uint8)
-        by_rows(laying.lay, (uniform, images), bank, least=1 + _PIXELS_WORTH_A_THREAD // side**2)
-        return MazeSet(images, *laying.solutions(uniform, *bank))
+        return _laying().compose(uniform, self.size, self.turn_probability)
 
 
 @cache

@@ -6,11 +6,23 @@ import numpy as np
 from numba import njit
 
 from maze_gaze_env.mazes.marks import EAST, NORTH, OPENING_BITS, SOUTH, WEST
-from maze_gaze_env.mazes.maze import OPEN, WALL
-from maze_gaze_env.mazes.walks import DRAW_BITS, WalkBank, choose_walks
+from maze_gaze_env.mazes.maze import OPEN, WALL, MazeSet, side_of
+from maze_gaze_env.mazes.walks import DRAW_BITS, WalkBank, choose_walks, walk_bank
 from maze_gaze_env.support.compiling import kernel
+from maze_gaze_env.support.threads import by_rows
+
+_PIXELS_WORTH_A_THREAD = 60_000
 
 _choose_walk = njit(choose_walks, inline="always")
+
+
+def compose(uniform: np.ndarray, size: int, turn_probability: float) -> MazeSet:
+    """n mazes, from `uniform` (n, depth)."""
+    bank = walk_bank(size, turn_probability)
+    side = side_of(size)
+    images = np.empty((len(uniform), side, side), np.uint8)
+    by_rows(_lay, (uniform, images), bank, least=1 + _PIXELS_WORTH_A_THREAD // side**2)
+    return MazeSet(images, *_solutions(uniform, *bank))
 
 
 @njit(inline="always")
@@ -19,8 +31,8 @@ def _chosen(bank: WalkBank, uniform: float) -> tuple[int, int, int]:
 
 
 @kernel()
-def lay(uniform: np.ndarray, images: np.ndarray, *arrays_of_bank: Any) -> None:
-    """Fill `images` (n, side, side), from `uniform` (n, depth)."""
+def _lay(uniform: np.ndarray, images: np.ndarray, *arrays_of_bank: Any) -> None:
+    """Fill `images` (n, side, side). numba takes in the bank's arrays sooner than it would the bank."""
     bank = WalkBank(*arrays_of_bank)
     n, depth = uniform.shape
     size = (images.shape[1] + 1) // 2
@@ -57,7 +69,7 @@ def _paint(image: np.ndarray, marks: np.ndarray) -> None:
 
 
 @kernel()
-def solutions(uniform: np.ndarray, *arrays_of_bank: Any) -> tuple[np.ndarray, np.ndarray]:
+def _solutions(uniform: np.ndarray, *arrays_of_bank: Any) -> tuple[np.ndarray, np.ndarray]:
     """Each maze's last walk, as `MazeSet`'s paths and lengths."""
     bank = WalkBank(*arrays_of_bank)
     n = len(uniform)

@@ -10,6 +10,7 @@ import numpy as np
 from maze_gaze_env.mazes.marks import EAST, NORTH, SOUTH, WEST
 from maze_gaze_env.mazes.maze import HEADINGS
 
+TURN_PROBABILITY = 0.4
 ATTEMPTS = 300_000
 FIRST_STRETCH = 2  # steps in one direction before a walk may first turn
 STRETCH = 3  # and before it may turn again
@@ -32,9 +33,9 @@ class Stretches(NamedTuple):
     steps: np.ndarray  # (stretches,)
 
 
-def distinct_walks(size: int, turn_probability: float, seed: int) -> Stretches:
+def distinct_walks(size: int, turn_probability: float) -> Stretches:
     """The attempts that reach the border without touching themselves, less any repeats."""
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     walkers = _Walkers(size, turn_probability, rng)
     finished = []
     while len(walkers) > 0:
@@ -163,6 +164,6 @@ def _as_stretches(groups: list[np.ndarray]) -> Stretches:
     return Stretches(
         entrances=np.concatenate(entrances).astype(np.int64),
         per_walk=np.concatenate(per_walk),
-        headings=np.select([dx > 0, dy > 0, dx < 0], [EAST, SOUTH, WEST], NORTH).astype(np.uint8),
+        headings=np.select([dx > 0, dy > 0, dx < 0], [EAST, SOUTH, WEST], NORTH),
         steps=abs(dx + dy).astype(np.int64),
     )

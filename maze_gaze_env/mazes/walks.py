@@ -4,26 +4,22 @@
 """
 
 from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from maze_gaze_env.mazes.marks import EAST, MARKS_PER_CELL, NORTH, SOUTH, WEST, pixels_of_marks, symmetries_of_marks
-from maze_gaze_env.mazes.walking import Stretches, distinct_walks
+from maze_gaze_env.mazes.marks import MARKS_PER_CELL, pixels_of_marks, symmetries_of_marks
+from maze_gaze_env.mazes.maze import PAPER_SIZE
+from maze_gaze_env.mazes.walking import TURN_PROBABILITY, Stretches, distinct_walks
 from maze_gaze_env.support.arrays import Array
-
-TURN_PROBABILITY = 0.4
+from maze_gaze_env.support.compiling import kernel
 
 # One random draw chooses a walk. From its highest bits to its lowest:
 _PAIR_BITS = 25
 _WALK_BITS = 25
 _SYMMETRY_BITS = 3
 DRAW_BITS = _PAIR_BITS + _WALK_BITS + _SYMMETRY_BITS
-
-# A cell's openings, by the heading that a walk enters it with, and by the one that it leaves with.
-_NO_HEADING = 4  # into an entrance, and out of an exit
-_OPENING_BEHIND = np.array([1 << WEST, 1 << NORTH, 1 << EAST, 1 << SOUTH, 0], np.uint8)
-_OPENING_AHEAD = np.array([1 << EAST, 1 << SOUTH, 1 << WEST, 1 << NORTH, 0], np.uint8)
 
 
 class WalkBank(NamedTuple):
@@ -53,30 +49,30 @@ def choose_walks(bank: WalkBank, draws: Array) -> tuple[Array, Array, Array]:
 
 
 @lru_cache(maxsize=4)
-def walk_bank(size: int, turn_probability: float, seed: int = 0) -> WalkBank:
-    stretches = distinct_walks(size, turn_probability, seed)
-    steps_in_walk = np.add.reduceat(stretches.steps, _starts(stretches.per_walk))
-    length = steps_in_walk + 1
+def walk_bank(size: int, turn_probability: float) -> WalkBank:
+    if size == PAPER_SIZE and turn_probability == TURN_PROBABILITY:
+        return bank_of(paper_walks(), size)
+    return bank_of(distinct_walks(size, turn_probability), size)
+
+
+def paper_walks() -> Stretches:
+    """What `distinct_walks` gives by default, kept in a file, since it would be a fifth of a new process's time."""
+    with np.load(Path(__file__).with_name("paper_walks.npz")) as saved:
+        return Stretches(**{name: saved[name].astype(np.int64) for name in Stretches._fields})
+
+
+def bank_of(stretches: Stretches, size: int) -> WalkBank:
+    length = 1 + np.add.reduceat(stretches.steps, _starts(stretches.per_walk))
     start = _starts(length)
+    marks = np.empty(length.sum(), np.int32)
+    _fill_marks(marks, size, *stretches)
 
-    entered_with = _headings_into_cells(stretches, steps_in_walk)
-    left_with = np.roll(entered_with, -1)
-    openings = _OPENING_BEHIND[entered_with] | _OPENING_AHEAD[left_with]
-
-    # One running sum gives every cell, if each entrance is reached by a jump from the exit of the walk before.
-    move_by_heading = np.array([1, size, -1, -size, 0], np.int32)
-    moves = move_by_heading[entered_with]
-    moves_of_stretches = move_by_heading[stretches.headings] * stretches.steps
-    entrances = stretches.entrances
-    exits = entrances + np.add.reduceat(moves_of_stretches, _starts(stretches.per_walk))
-    moves[start] = entrances - np.r_[0, exits[:-1]]
-    cells = np.cumsum(moves, dtype=np.int32)
-
-    pairs = entrances * size**2 + exits
+    exits = marks[start + length - 1] // MARKS_PER_CELL
+    pairs = stretches.entrances * size**2 + exits
     by_pair = np.argsort(pairs, kind="stable")
     _, pair_start, pair_count = np.unique(pairs[by_pair], return_index=True, return_counts=True)
     return WalkBank(
-        marks=MARKS_PER_CELL * cells + openings,
+        marks=marks,
         walk_start=start[by_pair],
         walk_length=length[by_pair],
         pair_start=pair_start,
@@ -86,10 +82,26 @@ def walk_bank(size: int, turn_probability: float, seed: int = 0) -> WalkBank:
     )
 
 
-def _headings_into_cells(stretches: Stretches, steps_in_walk: np.ndarray) -> np.ndarray:
-    """For every cell of every walk, end to end."""
-    heading_of_step = np.repeat(stretches.headings, stretches.steps)
-    return np.insert(heading_of_step, _starts(steps_in_walk), _NO_HEADING)
+@kernel()
+def _fill_marks(
+    marks: np.ndarray, size: int, entrances: np.ndarray, per_walk: np.ndarray, headings: np.ndarray, steps: np.ndarray
+) -> None:
+    """Follow each walk. A step opens its cell ahead, and the next cell behind."""
+    moves = (1, size, -1, -size)
+    place = 0
+    first_stretch = 0
+    for walk, cell in enumerate(entrances):
+        marks[place] = MARKS_PER_CELL * cell
+        for stretch in range(first_stretch, first_stretch + per_walk[walk]):
+            ahead = headings[stretch]
+            behind = (ahead + 2) % 4
+            for _ in range(steps[stretch]):
+                marks[place] += 1 << ahead
+                place += 1
+                cell += moves[ahead]
+                marks[place] = MARKS_PER_CELL * cell + (1 << behind)
+        place += 1
+        first_stretch += per_walk[walk]
 
 
 def _starts(lengths: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar
 from maze_gaze_env.mazes import Maze, MazeGenerator, MazeSet
 from maze_gaze_env.mazes.generator import Layers, Probability
 from maze_gaze_env.mazes.maze import PAPER_SIZE
-from maze_gaze_env.mazes.walks import TURN_PROBABILITY
+from maze_gaze_env.mazes.walking import TURN_PROBABILITY
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.validation import Validated, between, check_choice
 from maze_gaze_env.task.field import BALL_SPEED, Field

@@ -24,8 +24,7 @@ from maze_gaze_agents.observers.walkers import WalkModel, visits
 from maze_gaze_env import Field, Fovea
 from maze_gaze_env.mazes.marks import EAST, NORTH, SOUTH, WEST
 from maze_gaze_env.mazes.maze import side_of, size_of
-from maze_gaze_env.mazes.walking import FIRST_STRETCH, STRETCH
-from maze_gaze_env.mazes.walks import TURN_PROBABILITY
+from maze_gaze_env.mazes.walking import FIRST_STRETCH, STRETCH, TURN_PROBABILITY
 
 Reading = TypeVar("Reading")
 

@@ -9,7 +9,7 @@ from torch import Tensor
 from maze_gaze_env.mazes import MazeGenerator
 from maze_gaze_env.mazes.marks import EAST, MARKS_PER_CELL, NORTH, SOUTH, WEST
 from maze_gaze_env.mazes.maze import OPEN
-from maze_gaze_env.mazes.walks import DRAW_BITS, WalkBank, choose_walks
+from maze_gaze_env.mazes.walks import DRAW_BITS, WalkBank, choose_walks, walk_bank
 
 
 class Batch(NamedTuple):
@@ -41,7 +41,7 @@ class MazeSource:
     def __init__(self, size: int, device: torch.device) -> None:
         self.generator = MazeGenerator(size)
         self.device = device
-        bank = self.generator.bank
+        bank = walk_bank(size, self.generator.turn_probability)
         self.longest = int(bank.walk_length.max())
         tensors: list[Any] = [torch.from_numpy(part).to(device).long() for part in bank]
         self.bank = WalkBank(*tensors)
