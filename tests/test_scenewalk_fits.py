@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from maze_gaze_agents import load_agent
-from maze_gaze_agents.scenewalk import Corpus, Grid, SceneWalk, fit
+from maze_gaze_agents.scenewalk import Corpus, Grid, Parameters, SceneWalk, fit
 from maze_gaze_agents.scenewalk.coordinates import BOUNDS, Coordinates
 from maze_gaze_agents.scenewalk.posterior import LogNormal, Posterior
 from maze_gaze_agents.scenewalk.search import Search
@@ -143,3 +143,16 @@ def test_widths_are_degrees_at_the_agents_scale():
         sigma_inhibition=2 * agent.parameters.sigma_inhibition,
     )
     assert gaze(agent) == pytest.approx(nominal)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_fit_that_starts_on_the_coarse_grid_is_as_likely_as_the_truth(seed):
+    grid, rng = Grid((0, 32), (0, 24), 64), np.random.default_rng(seed)
+    truth = SceneWalk(grid, Parameters(sigma_attention=5, sigma_inhibition=3, zeta=0.1))
+    saliency, seconds = grid.density(rng.uniform(0, 24, (8, 2))), np.full(10, 0.25)
+    scanpaths = truth.simulate(saliency, rng.uniform(4, 20, (60, 2)), seconds, rng)
+    trials = [Trial(f"s{i}", "1", "scene", xy, seconds.cumsum(), seconds) for i, xy in enumerate(scanpaths)]
+    corpus = Corpus.of(trials, grid, {"scene": saliency})
+    fitted = fit(SceneWalk(grid), corpus)
+    assert fitted.converged
+    assert fitted.log2_likelihood > np.concatenate(truth.log_likelihoods(*corpus.arguments)).sum()

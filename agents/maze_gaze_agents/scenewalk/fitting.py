@@ -4,18 +4,24 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import torch
+from torch.nn.functional import adaptive_avg_pool2d
 
 from maze_gaze_agents.scenewalk.coordinates import Bounds, Coordinates
 from maze_gaze_agents.scenewalk.corpus import Corpus
+from maze_gaze_agents.scenewalk.inputs import as_saliency
 from maze_gaze_agents.scenewalk.model import SceneWalk
 from maze_gaze_agents.scenewalk.parameters import public_name
 from maze_gaze_agents.scenewalk.posterior import LogNormal, Point, Posterior
 from maze_gaze_agents.scenewalk.search import MOST_PILOT_PASSES, Search
+from maze_gaze_env.scanpaths import Trial
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.validation import check_choice, check_integer, check_number, checked
 
 Priors = Mapping[str, tuple[float, float]]
 
+_COARSE_GRID = 32
+_NEAR_ENOUGH = 0.5  # nats from the peak, once the coarse grid has led along its ridge: one standard error
 _PILOT_TRIALS = 150
 _LARGE_CORPUS = 3 * _PILOT_TRIALS  # a smaller one is not worth a pilot
 _LEAST_INFORMATION = 1e-6  # so that the information has an inverse
@@ -29,7 +35,7 @@ class Fitted:
     model: SceneWalk
     standard_errors: dict[str, float | None]  # None where the data do not pin a parameter down
     log2_likelihood: float
-    evaluations: int  # passes over the data, with the pilot's
+    evaluations: int  # passes over the data, with the pilot's and the coarse grid's
     converged: bool
 
 
@@ -57,24 +63,48 @@ def fit(
     corpus = corpus.keeping_maps()
     posterior = _checked_posterior(start, corpus, free, bounds, priors)
 
-    pilot = None
-    if len(corpus.trials) > _LARGE_CORPUS and max_evaluations > MOST_PILOT_PASSES:
-        pilot = replace(posterior, corpus=corpus.sample(_PILOT_TRIALS, seed=0))
-
     def report(point: Point) -> None:
         if progress is not None:
             progress(point.scanpaths, point.bits_per_fixation)
 
-    search = Search(posterior, posterior.coordinates.of(start.parameters), pilot, report)
-    search.run(max_evaluations)
+    z = posterior.coordinates.of(start.parameters)
+    coarse_passes = 0
+    if corpus.grid.size >= 2 * _COARSE_GRID and max_evaluations >= 2 * MOST_PILOT_PASSES:
+        coarse = _on_a_coarse_grid(posterior)
+        first = Search(coarse, z, _pilot(coarse, max_evaluations // 2), report)
+        first.run(max_evaluations // 2)
+        coarse_passes = len(first.passes)
+        search = Search(posterior, first.best.z, on_pass=report, near_enough=_NEAR_ENOUGH if first.converged else 0)
+    else:
+        search = Search(posterior, z, _pilot(posterior, max_evaluations), report)
+    search.run(max_evaluations - coarse_passes)
     peak = search.best
     return Fitted(
         model=posterior.model_at(peak.z),
         standard_errors=_standard_errors(peak, posterior.coordinates),
         log2_likelihood=peak.log2_likelihood,
-        evaluations=len(search.passes),
+        evaluations=coarse_passes + len(search.passes),
         converged=search.converged,
     )
+
+
+def _pilot(posterior: Posterior, passes: int) -> Posterior | None:
+    if len(posterior.corpus.trials) > _LARGE_CORPUS and passes > MOST_PILOT_PASSES:
+        return replace(posterior, corpus=posterior.corpus.sample(_PILOT_TRIALS, seed=0))
+    return None
+
+
+def _on_a_coarse_grid(posterior: Posterior) -> Posterior:
+    """Widths are in degrees, so its peak is nearly the same, and a pass costs a small part as much."""
+    fine = posterior.corpus
+    grid = replace(fine.grid, size=_COARSE_GRID)
+
+    def saliency(trial: Trial) -> np.ndarray:
+        maps = torch.from_numpy(as_saliency(fine.saliency(trial), fine.grid.size))
+        return adaptive_avg_pool2d(maps, _COARSE_GRID).numpy()
+
+    corpus = replace(fine, grid=grid, saliency=saliency).keeping_maps()
+    return replace(posterior, model=replace(posterior.model, grid=grid), corpus=corpus)
 
 
 def _checked_posterior(

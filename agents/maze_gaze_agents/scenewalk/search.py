@@ -36,12 +36,17 @@ class Search:
         start: np.ndarray,
         pilot: Posterior | None = None,
         on_pass: Callable[[Point], object] | None = None,
+        near_enough: float = 0.0,
     ) -> None:
-        """`pilot` is the same posterior on fewer scanpaths, where the first, rough steps cost less."""
+        """`pilot` is the same posterior on fewer scanpaths, where the first, rough steps cost less.
+
+        With under `near_enough` nats still to gain after the approach, the search ends there.
+        """
         self.posterior = posterior
         self.start = start
         self.pilot = pilot
         self.on_pass = on_pass
+        self.near_enough = near_enough
         self.passes: list[Point] = []
         self.converged = False
         self._budget = 0
@@ -55,7 +60,10 @@ class Search:
             if self.pilot is not None:
                 z = _approach(partial(self._point, self.pilot), z, most_steps=MOST_PILOT_PASSES - 1)
             z = _approach(on_all, z, _MOST_STEPS)
-            self.converged = _refine(on_all, z)
+            if _still_to_gain(on_all(z)) < self.near_enough:
+                self.converged = True
+            else:
+                self.converged = _refine(on_all, z)
 
     @property
     def best(self) -> Point:
@@ -79,10 +87,7 @@ def _approach(point_at: PointAt, start: np.ndarray, most_steps: int) -> np.ndarr
     """A trust region, with the information as its Hessian. It is safe far from the peak, but slow along a ridge."""
 
     def stop_when_near(z: np.ndarray) -> None:
-        point = point_at(z)
-        newton_step = np.linalg.solve(_curvature(point), point.gradient)
-        still_to_gain = point.gradient @ newton_step / 2
-        if still_to_gain < _NEAR:
+        if _still_to_gain(point_at(z)) < _NEAR:
             raise StopIteration
 
     result = minimize(
@@ -118,6 +123,11 @@ def _refine(point_at: PointAt, start: np.ndarray) -> bool:
         options={"maxiter": _MOST_STEPS, "ftol": tolerance},
     )
     return bool(result.success)
+
+
+def _still_to_gain(point: Point) -> float:
+    """Nats, by Newton's step."""
+    return float(point.gradient @ np.linalg.solve(_curvature(point), point.gradient)) / 2
 
 
 def _curvature(point: Point) -> np.ndarray:
