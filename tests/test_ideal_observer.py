@@ -111,3 +111,10 @@ def test_the_compiled_sum_over_walks_is_the_differentiable_one(size, hops, since
 def test_a_walker_with_no_way_in_is_anywhere():
     model = PathModel(torch.ones(12, 12), torch.ones(3), torch.ones(1, 4, 5, 5), torch.ones(1, 5, 5))
     assert posterior(model, torch.zeros(1, 2), hops=4).numpy() == pytest.approx(np.full((1, 4, 5, 5), 1 / 25))
+
+
+def test_a_tracer_that_has_diverged_is_refused_and_not_scored():
+    agent = load_agent("tracer")
+    agent.network.direct.bias.data.fill_(torch.nan)
+    with pytest.raises(ValueError, match="finite"):
+        rollout(agent, generate_mazes(2, seed=0), agent.fovea)

@@ -114,6 +114,19 @@ def test_gradients(switches):
     assert with_gradient(model)[1] == pytest.approx(differences, rel=1e-3, abs=1e-4)
 
 
+@pytest.mark.parametrize("names", [["zeta", "zeta"], ["chi"], ["lambda"], "zeta", []])
+def test_gradients_in_what_has_none_are_refused(names):
+    with pytest.raises(ValueError, match="parameter"):
+        SceneWalk(GRID).gradients([SCENES["scene0"]], [XY], [SECONDS], names)
+
+
+def test_gradients_are_the_same_in_any_mode_of_torch():
+    expected = with_gradient(SceneWalk(GRID))[1]
+    for mode in (torch.no_grad, torch.inference_mode):
+        with mode():
+            assert with_gradient(SceneWalk(GRID))[1] == pytest.approx(expected)
+
+
 def test_each_scanpath_has_its_own_gradient_whatever_its_batch():
     model, names = SceneWalk(GRID, switches=EXTENDED), EXTENDED.fittable
     trials = [(SCENES[scene], XY[:k], SECONDS[:k]) for scene in SCENES for k in (4, 1, len(XY), 2)]

@@ -91,6 +91,22 @@ def test_an_error_in_any_job_reaches_the_caller(bad):
         threads.in_threads(lambda job: 1 / (job - bad), range(6), threads=2)
 
 
+def test_no_job_goes_on_after_an_error():
+    begun, ended = [], []
+
+    def work(job):
+        time.sleep(0.02)
+        if job == 0:
+            raise KeyboardInterrupt
+        begun.append(job)
+        time.sleep(0.05)
+        ended.append(job)
+
+    with pytest.raises(KeyboardInterrupt):
+        threads.in_threads(work, range(50), threads=2)
+    assert begun == ended and len(ended) < 49
+
+
 def test_work_within_work_does_not_deadlock():
     sums = threads.in_threads(lambda job: sum(threads.in_threads(abs, range(job + 1), 2)), range(5), threads=2)
     assert sums == [0, 1, 3, 6, 10]
@@ -123,3 +139,20 @@ def later():
 
 threading.Thread(target=later).start()
 """) == [0]
+
+
+def test_agents_on_two_of_the_users_threads_leave_torchs_threads_as_they_were(use_threads):
+    use_threads(2)
+    afterwards = []
+
+    def look():
+        agent = load_agent("tracer")
+        rollout(agent, generate_mazes(24, seed=0), agent.fovea)
+        afterwards.append(torch.get_num_threads())
+
+    users = [threading.Thread(target=look) for _ in range(2)]
+    for user in users:
+        user.start()
+    for user in users:
+        user.join()
+    assert afterwards == [2, 2]

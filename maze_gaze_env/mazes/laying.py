@@ -21,8 +21,11 @@ def compose(uniform: np.ndarray, size: int, turn_probability: float) -> MazeSet:
     bank = walk_bank(size, turn_probability)
     side = side_of(size)
     images = np.empty((len(uniform), side, side), np.uint8)
-    by_rows(_lay, (uniform, images), bank, least=1 + _PIXELS_WORTH_A_THREAD // side**2)
-    return MazeSet(images, *_solutions(uniform, *bank))
+    lengths = np.empty(len(uniform), np.int64)
+    by_rows(_lay, (uniform, images, lengths), bank, least=1 + _PIXELS_WORTH_A_THREAD // side**2)
+    paths = np.empty((len(uniform), max(lengths.tolist()), 2), np.int16)
+    _trace(uniform, paths, *bank)
+    return MazeSet(images, paths, lengths)
 
 
 @njit(inline="always")
@@ -31,8 +34,8 @@ def _chosen(bank: WalkBank, uniform: float) -> tuple[int, int, int]:
 
 
 @kernel()
-def _lay(uniform: np.ndarray, images: np.ndarray, *arrays_of_bank: Any) -> None:
-    """Fill `images` (n, side, side). numba takes in the bank's arrays sooner than it would the bank."""
+def _lay(uniform: np.ndarray, images: np.ndarray, lengths: np.ndarray, *arrays_of_bank: Any) -> None:
+    """Fill `images`, and the solutions' `lengths`. numba takes in the bank's arrays sooner than it would the bank."""
     bank = WalkBank(*arrays_of_bank)
     n, depth = uniform.shape
     size = (images.shape[1] + 1) // 2
@@ -41,6 +44,7 @@ def _lay(uniform: np.ndarray, images: np.ndarray, *arrays_of_bank: Any) -> None:
     for i in range(n):
         for layer in range(depth):  # on its own, so that the waits for memory overlap
             walks[layer, 0], walks[layer, 1], walks[layer, 2] = _chosen(bank, uniform[i, layer])
+        lengths[i] = walks[-1, 1]
 
         on_top[:] = 0
         for layer in range(depth):
@@ -69,22 +73,13 @@ def _paint(image: np.ndarray, marks: np.ndarray) -> None:
 
 
 @kernel()
-def _solutions(uniform: np.ndarray, *arrays_of_bank: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Each maze's last walk, as `MazeSet`'s paths and lengths."""
+def _trace(uniform: np.ndarray, paths: np.ndarray, *arrays_of_bank: Any) -> None:
+    """Fill `paths` (n, longest, 2) with each maze's last walk."""
     bank = WalkBank(*arrays_of_bank)
-    n = len(uniform)
-    lengths = np.empty(n, np.int64)
-    longest = 0
-    for i in range(n):
-        _, lengths[i], _ = _chosen(bank, uniform[i, -1])
-        longest = max(longest, lengths[i])
-
-    paths = np.empty((n, longest, 2), np.int16)
-    for i in range(n):
+    for i in range(len(paths)):
         start, length, symmetry = _chosen(bank, uniform[i, -1])
-        for along in range(longest):
+        for along in range(paths.shape[1]):
             place = start + min(along, length - 1)  # a shorter path repeats its exit
             mark = bank.symmetries[symmetry, bank.marks[place]]
             for axis in range(2):
                 paths[i, along, axis] = bank.pixels[mark, axis]
-    return paths, lengths

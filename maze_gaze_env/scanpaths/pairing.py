@@ -5,7 +5,6 @@ import numpy as np
 from maze_gaze_env.support.compiling import kernel
 
 
-@kernel()
 def least_costs(a: np.ndarray, b: np.ndarray, by_sum: bool) -> np.ndarray:
     """[i, j] is the least cost of pairing the first i points of `a` with the first j of `b`.
 
@@ -13,12 +12,17 @@ def least_costs(a: np.ndarray, b: np.ndarray, by_sum: bool) -> np.ndarray:
     """
     costs = np.full((len(a) + 1, len(b) + 1), np.inf)
     costs[0, 0] = 0
+    _fill(costs, a, b, by_sum)
+    return costs
+
+
+@kernel()
+def _fill(costs: np.ndarray, a: np.ndarray, b: np.ndarray, by_sum: bool) -> None:
     for i in range(len(a)):
         for j in range(len(b)):
             distance = np.sqrt((a[i, 0] - b[j, 0]) ** 2 + (a[i, 1] - b[j, 1]) ** 2)
             before = min(costs[i, j], costs[i, j + 1], costs[i + 1, j])
             costs[i + 1, j + 1] = before + distance if by_sum else max(before, distance)
-    return costs
 
 
 def best_pairs(costs: np.ndarray) -> np.ndarray:

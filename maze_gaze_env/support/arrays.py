@@ -22,8 +22,8 @@ def as_array(name: str, value: Any, dtype: DTypeLike | None = None) -> np.ndarra
 
 
 def any_of(flags: np.ndarray) -> bool:
-    """Several times quicker than `flags.any()` on a short array."""
-    return True in flags.tobytes()
+    """Several times quicker than `flags.any()` on a short array. NumPy holds True as the byte 1."""
+    return 1 in flags.tobytes()
 
 
 def stack_padded(rows: Sequence[np.ndarray], length: int | None = None) -> np.ndarray:

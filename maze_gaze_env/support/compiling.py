@@ -10,7 +10,11 @@ from numba import njit
 
 
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    """As `numba.njit`, for a function that may use what is in the files beside its own, and in `elementary.py`."""
+    """As `numba.njit`, for a function that may use what is in the files beside its own, and in `elementary.py`.
+
+    It should fill the arrays that it is given, and return none: numba turns a Ctrl-C that comes while it hands one
+    back into a `SystemError`.
+    """
     settings = {"error_model": "numpy", "nogil": True, **options}
 
     def compiled(function: Callable[..., Any]) -> Any:

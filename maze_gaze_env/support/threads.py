@@ -3,7 +3,7 @@
 import multiprocessing
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -53,9 +53,9 @@ def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job], threads: int)
             is_still_waiting = offer.cancel()
             results.append(work(job) if is_still_waiting else offer.result())
         return results
-    finally:
-        for offer in offers:  # after an error or Ctrl-C
-            offer.cancel()
+    except BaseException:  # after an error or Ctrl-C, no job may go on unseen
+        wait([offer for offer in offers if not offer.cancel()])
+        raise
 
 
 def by_rows(kernel: Callable[..., None], batches: Sequence[Any], rest: Sequence[Any], least: int) -> None:

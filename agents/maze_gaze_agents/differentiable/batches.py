@@ -1,9 +1,9 @@
 """Give each core a batch of its own. On tensors this small, torch gains little by sharing one operation among cores."""
 
 import math
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar
 from itertools import pairwise
 
 import torch
@@ -13,26 +13,33 @@ from maze_gaze_env.support.threads import Job, Result, in_threads, usable_thread
 _PIXELS_AT_ONCE = 50_000  # keeps a batch's work in the processor's cache: 32 mazes of the default size
 _PIXELS_WORTH_SPLITTING = 15_000
 
-_set_aside: ContextVar[int] = ContextVar("torch's threads, while they are kept for batches", default=1)
+_set_aside: dict[int, int] = {}  # torch's number of threads, by each thread that has lowered it
 
 
 @contextmanager
 def threads_kept_for_batches() -> Iterator[None]:
     """Between batches, torch runs on one thread. Its others would spin after each operation, and take our cores."""
-    threads = torch.get_num_threads()
-    token = _set_aside.set(max(threads, _set_aside.get()))
-    torch.set_num_threads(1)
+    caller = threading.get_ident()
+    is_outermost = caller not in _set_aside
+    if is_outermost:
+        _set_aside[caller] = _torch_threads()
     try:
+        torch.set_num_threads(1)
         yield
     finally:
-        torch.set_num_threads(threads)
-        _set_aside.reset(token)
+        torch.set_num_threads(_set_aside[caller] if is_outermost else 1)
+        if is_outermost:
+            del _set_aside[caller]
+
+
+def _torch_threads() -> int:
+    """Before any lowering. A new thread starts with whatever number was set last, on any other."""
+    return max([*_set_aside.copy().values(), torch.get_num_threads()])
 
 
 def in_torch_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
     """`work(job)` for each job, in order. The jobs that run at once divide torch's threads among them."""
-    before = torch.get_num_threads()
-    threads = max(before, _set_aside.get())
+    threads = _torch_threads()
     at_once = min(threads, usable_threads(), len(jobs))
     if at_once <= 1:
         return [work(job) for job in jobs]
@@ -46,10 +53,8 @@ def in_torch_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list
         with torch.inference_mode(for_inference), torch.set_grad_enabled(with_gradient):
             return work(job)
 
-    try:
+    with threads_kept_for_batches():
         return in_threads(as_the_caller_would, jobs, at_once)
-    finally:
-        torch.set_num_threads(before)
 
 
 def in_batches(work: Callable[[slice], Result], n: int, pixels_each: int) -> list[Result]:

@@ -91,13 +91,16 @@ class NetworkAgent(Agent):
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
         field = self.field_of(obs)
 
+        memories = {}
+
         def step_some(rows: slice) -> Output:
             glimpse = self.network.glimpse(rows_of(obs, rows))
             output = self.network(glimpse, self._memories.get(rows.start))
-            self._memories[rows.start] = output.memory
+            memories[rows.start] = output.memory
             return output
 
         self.outputs = in_batches(step_some, len(obs["image"]), pixels_each=field.side**2)
+        self._memories = memories
         if self.simulates_ball:
             self.ball = torch.cat([output.ball for output in self.outputs]).numpy()
         gaze = torch.cat([output.gaze for output in self.outputs])

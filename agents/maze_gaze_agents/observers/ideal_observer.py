@@ -45,8 +45,10 @@ class IdealObserver(Agent):
         worth = _worth_of_a_glimpse(self.fovea, field.size)
 
         def choose(solutions: list[Visits], rows: slice) -> np.ndarray:
-            by_maze = [_maps(*solution, field.size**2, ball_hop) for solution in solutions]
-            ball, exits, doubt = np.stack(by_maze, axis=1).reshape(3, -1, field.size, field.size)
+            maps = np.zeros((3, len(solutions), field.size**2))
+            for i, solution in enumerate(solutions):
+                _add_to_maps(*maps[:, i], *solution, ball_hop)
+            ball, exits, doubt = maps.reshape(3, -1, field.size, field.size)
             if self.informative:
                 return np.stack([_greatest(ball), _next_gaze(exits, doubt, worth, last_steps[rows])])
             return np.stack([_greatest(ball), _greatest(ball)])
@@ -82,16 +84,21 @@ def _next_gaze(exits: np.ndarray, doubt: np.ndarray, worth: np.ndarray, last_ste
 
 
 @kernel()
-def _maps(
-    hop: np.ndarray, cell: np.ndarray, passing: np.ndarray, ending: np.ndarray, cells: int, ball_hop: int
-) -> np.ndarray:
-    """(3, cells): the chance of the ball on each cell, that of the exit, and the doubt about it.
+def _add_to_maps(
+    ball: np.ndarray,
+    exits: np.ndarray,
+    doubt: np.ndarray,
+    hop: np.ndarray,
+    cell: np.ndarray,
+    passing: np.ndarray,
+    ending: np.ndarray,
+    ball_hop: int,
+) -> None:
+    """The chance of the ball on each cell, that of the exit, and the doubt about it, from the columns of `Visits`.
 
     Doubt is how unsure it is that a cell is on the path. The first doubts along the path count most.
     """
-    maps = np.zeros((3, cells))
-    ball, exits, doubt = maps[0], maps[1], maps[2]
-    off_path = np.ones(cells)
+    off_path = np.ones(len(doubt))
     last_hop = 0
     for row in range(len(hop)):
         if hop[row] < ball_hop:
@@ -110,7 +117,6 @@ def _maps(
         discounts[earlier + 1] = discounts[earlier] * _DISCOUNT ** doubt_at_hop[earlier]
     for row in range(len(hop)):
         doubt[cell[row]] += passing[row] * off_path[cell[row]] * discounts[hop[row]]
-    return maps
 
 
 def _greatest(maps: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ A walker's state is (heading, phase, cell). The phase remembers how long ago it 
 cell ends, and stays there. `torch_walkers.py` takes the sum with its gradient, and `walkers.py` several times sooner.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -41,10 +42,16 @@ def posterior(model: PathModel, entrance: Tensor, hops: int, since: int = 1) -> 
 
     `entrance` is (n, 2) pixels. The walker is followed for `hops` cells, so later evidence is left out.
     """
-    needs_gradient = any(part.requires_grad for part in model)
-    if model.gates.is_cpu and model.gates.dtype == torch.float32 and not needs_gradient:
+    if all(_suits_the_kernel(part) for part in model):
         return _compiled_posterior(model, entrance, hops, since)
     return differentiable_posterior(*model, _cells(entrance, model.exits.shape[-1]), hops, since)
+
+
+def _suits_the_kernel(weights: Tensor) -> bool:
+    """It would drop a weight of NaN as negligible, and so hide that a network has diverged."""
+    if weights.requires_grad or not weights.is_cpu or weights.dtype != torch.float32:
+        return False
+    return math.isfinite(weights.sum())
 
 
 def _compiled_posterior(model: PathModel, entrance: Tensor, hops: int, since: int) -> Tensor:
@@ -87,7 +94,7 @@ def closeness(maps: Tensor, gaze: Tensor) -> Tensor:
     return (of_cells[:, None] @ maps.flatten(2).mT)[:, 0]
 
 
-def nearest_hop(closeness: Tensor) -> Tensor:
-    """(n,) from the `closeness` of each hop."""
-    earliness = _EARLIER_WINS ** torch.arange(closeness.shape[1])
-    return (closeness * earliness).argmax(1)
+def nearest_hop(closeness_by_hop: Tensor) -> Tensor:
+    """(n,) from `closeness`."""
+    earliness = _EARLIER_WINS ** torch.arange(closeness_by_hop.shape[1])
+    return (closeness_by_hop * earliness).argmax(1)

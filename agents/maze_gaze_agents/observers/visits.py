@@ -26,13 +26,23 @@ class Visits(NamedTuple):
         )
 
 
-@kernel()
+def empty_visits(rows: int) -> Visits:
+    hop, cell = np.empty((2, rows), np.int32)
+    passing, ending = np.empty((2, rows), np.float32)
+    return Visits(hop, cell, passing, ending)
+
+
 def on_each_cell(cell: np.ndarray, chance: np.ndarray, cells: int) -> np.ndarray:
     """`np.bincount`, which would first copy both columns."""
     totals = np.zeros(cells)
+    _add_to(totals, cell, chance)
+    return totals
+
+
+@kernel()
+def _add_to(totals: np.ndarray, cell: np.ndarray, chance: np.ndarray) -> None:
     for row in range(len(cell)):
         totals[cell[row]] += chance[row]
-    return totals
 
 
 def maps_by_hop(walkers: Sequence[Visits], size: int, hops: range) -> np.ndarray:

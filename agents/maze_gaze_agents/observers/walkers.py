@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 
 from maze_gaze_agents.observers.chessboard import Chessboard, chessboard, on_chessboard
-from maze_gaze_agents.observers.visits import Visits
+from maze_gaze_agents.observers.visits import Visits, empty_visits
 from maze_gaze_env.mazes.marks import EAST, NORTH, SOUTH, WEST
 from maze_gaze_env.support.compiling import kernel
 
@@ -40,8 +40,9 @@ def visits(model: WalkModel, entrance: int, most_hops: int, least: float, since:
     A visit whose probability is under `least` is left out. Before hop `since`, only the walks that end are counted.
     """
     board = chessboard(len(model.exits), spare=_LANES)
-    *rows, log_weight = _visits(tuple(model), tuple(board), entrance, most_hops, least, since)
-    return Visits(*rows), log_weight
+    room = empty_visits(most_hops * board.cells.shape[1])
+    first, log_weight = _fill(tuple(room), tuple(model), tuple(board), entrance, most_hops, least, since)
+    return Visits(*(column[first:] for column in room)), log_weight
 
 
 class _Colour(NamedTuple):
@@ -64,10 +65,18 @@ class _Hop(NamedTuple):
 
 
 @kernel(fastmath=_IN_ANY_ORDER)
-def _visits(
-    parts_of_model: tuple, parts_of_board: tuple, entrance: int, most_hops: int, least: float, since: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, float]:
-    model = WalkModel(*parts_of_model)  # numba takes in a plain tuple much sooner
+def _fill(
+    columns: tuple,
+    parts_of_model: tuple,
+    parts_of_board: tuple,
+    entrance: int,
+    most_hops: int,
+    least: float,
+    since: int,
+) -> tuple[int, float]:
+    """Fill the end of the columns. Returns the first row filled, and the log of the total weight."""
+    found = Visits(*columns)  # numba takes in a plain tuple much sooner
+    model = WalkModel(*parts_of_model)
     board = Chessboard(*parts_of_board)
     colour, place = board.squares[entrance]
     by_parity_of_hop = (_of_colour(model, board, colour), _of_colour(model, board, 1 - colour))
@@ -84,7 +93,7 @@ def _visits(
     log_weight = np.log(ended)
     for hop in hops:
         log_weight += np.log(hop.scale)
-    return (*_backward(model.turns, by_parity_of_hop, hops, ended, most_hops, least, since), log_weight)
+    return _backward(found, model.turns, by_parity_of_hop, hops, ended, most_hops, least, since), log_weight
 
 
 @njit
@@ -169,6 +178,7 @@ def _leave(colour: _Colour, hop: _Hop, turned: np.ndarray, arriving: np.ndarray)
 
 @njit
 def _backward(
+    found: Visits,
     turns: np.ndarray,
     by_parity_of_hop: tuple[_Colour, _Colour],
     hops: list[_Hop],
@@ -176,8 +186,11 @@ def _backward(
     most_hops: int,
     least: float,
     since: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The fields of `Visits`. A state's *worth* is the probability that a unit of weight in it stands for."""
+) -> int:
+    """Fill `found` from its last row, and return the first.
+
+    A state's *worth* is the probability that a unit of weight in it stands for.
+    """
     states = len(turns)
     places = len(by_parity_of_hop[0].cells)
     later = np.zeros((states, places), np.float32)  # the worth of a walker that arrives by the next hop
@@ -187,12 +200,7 @@ def _backward(
     worth_of_exits = np.empty(places, np.float32)
     passing = np.empty(places, np.float32)
 
-    row = len(hops) * places  # rows are filled from the last
-    hop_of_row = np.empty(row, np.int32)
-    cell_of_row = np.empty(row, np.int32)
-    passing_of_row = np.empty(row, np.float32)
-    ending_of_row = np.empty(row, np.float32)
-
+    row = len(found.hop)
     worth_of_ending = 1 / ended
     for number in range(len(hops), 0, -1):
         hop = hops[number - 1]
@@ -212,11 +220,11 @@ def _backward(
         for place in range(len(here)):
             if passing[place] > least:
                 row -= 1
-                hop_of_row[row] = number
-                cell_of_row[row] = colour.cells[hop.start + place]
-                passing_of_row[row] = passing[place]
-                ending_of_row[row] = here[place] * worth_of_exits[place]
-    return hop_of_row[row:], cell_of_row[row:], passing_of_row[row:], ending_of_row[row:]
+                found.hop[row] = number
+                found.cell[row] = colour.cells[hop.start + place]
+                found.passing[row] = passing[place]
+                found.ending[row] = here[place] * worth_of_exits[place]
+    return row
 
 
 @njit

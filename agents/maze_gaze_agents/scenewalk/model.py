@@ -20,6 +20,7 @@ from maze_gaze_agents.scenewalk.maps import Maps
 from maze_gaze_agents.scenewalk.parameters import Parameters, Switches
 from maze_gaze_env.support.arrays import stack_padded
 from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.support.validation import check_choice
 
 LEAST_PROBABILITY = 1e-300  # it has a logarithm
 _CELLS_AT_ONCE = 2**19  # with fewer, Python's own time counts. With more, the maps leave the processor's cache
@@ -57,6 +58,8 @@ class SceneWalk:
 
         return self._by_batches(of_batch, saliencies, scanpaths, durations, no_saccade=np.empty(0))
 
+    @torch.inference_mode(False)
+    @torch.enable_grad()
     def gradients(
         self,
         saliencies: Sequence[ArrayLike],
@@ -65,12 +68,15 @@ class SceneWalk:
         names: Sequence[str],
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each scanpath's log₂ likelihood (n,), and its gradient (n, names) in the parameters with these names."""
-        values = torch.stack([self._equations.theta[name] for name in names])
+        if isinstance(names, str) or not names or len(set(names)) < len(names):
+            raise UserError(f"give a list of one or more parameters, each once, not {names!r}")
+        for name in names:
+            check_choice("parameter with a gradient", name, self.switches.fittable)
+        values = [getattr(self.parameters, name) for name in names]
 
-        @torch.enable_grad()
         def of_batch(batch: _Batch) -> list[np.ndarray]:
             # Each scanpath has its own copy of the parameters, so one backward pass gives each one's gradient.
-            copies = values.repeat(len(batch.scanpaths), 1).requires_grad_()
+            copies = torch.tensor([values] * len(batch.scanpaths), dtype=torch.float64, requires_grad=True)
             free = dict(zip(names, copies[:, :, None, None].unbind(1), strict=True))
             equations = replace(self._equations, theta={**self._equations.theta, **free})
             totals = self._bits(equations, batch).sum(1)
@@ -80,6 +86,7 @@ class SceneWalk:
 
         no_saccade = np.zeros(1 + len(names))
         rows = np.array(self._by_batches(of_batch, saliencies, scanpaths, durations, no_saccade))
+        rows = rows.reshape(len(scanpaths), len(no_saccade))
         return rows[:, 0], rows[:, 1:]
 
     def simulate(
