@@ -8,9 +8,8 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-import torch
 
-from maze_gaze_agents.registry import BUNDLE
+from maze_gaze_agents.registry import BUNDLE, card_of
 from maze_gaze_env.scanpaths import write_scanpaths
 from maze_gaze_train.cli import main
 from maze_gaze_train.sweeps.plan import read_plan
@@ -144,7 +143,8 @@ def test_on_slurm_a_failed_run_fails_its_job_and_spares_a_second_array():
 
 @needs_slurm
 def test_on_slurm_a_preempted_job_resumes():
-    sweep = SWEEP.replace("iterations = 3", "iterations = 600\ncheckpoint_seconds = 0.3")
+    """The budget is in time, so that on no machine does training end in the 5 s before Slurm's kill."""
+    sweep = SWEEP.replace("iterations = 3", "minutes = 0.25\ncheckpoint_seconds = 0.3")
     Path("s.toml").write_text(sweep + '[slurm]\npartition = "local"\nminutes = 10\n')
     victim = read_plan(Path("s.toml"), Path("runs/s")).runs[0]
     with subprocess.Popen(
@@ -161,5 +161,5 @@ def test_on_slurm_a_preempted_job_resumes():
     assert process.returncode == 0
     assert victim.log.read_text().count("starting") == 2
     assert "resuming from iteration" in victim.log.read_text()
-    assert torch.load(victim.folder / "checkpoint.pt", weights_only=True)["position"]["iteration"] == 600
+    assert card_of(victim.folder).spent.minutes == pytest.approx(0.25, abs=0.02)
     assert len(pl.read_csv("runs/s/sweep.csv")) == 2
