@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from more_itertools import chunked, map_reduce
 
+from maze_gaze_agents.differentiable.batches import threads_kept_for_batches
 from maze_gaze_agents.scenewalk.corpus import Corpus
 from maze_gaze_agents.scenewalk.grid import Grid
 from maze_gaze_agents.scenewalk.model import SceneWalk
@@ -34,6 +35,7 @@ class _Batch(NamedTuple):
     saliencies: list[np.ndarray]
 
 
+@threads_kept_for_batches()
 def score(corpus: Corpus, models: Mapping[str, SceneWalk], progress: Progress) -> Bits:
     bits = [np.empty(0)] * len(corpus.trials)
     under_saliency = [np.empty(0)] * len(corpus.trials)
@@ -48,6 +50,7 @@ def score(corpus: Corpus, models: Mapping[str, SceneWalk], progress: Progress) -
     return Bits(np.concatenate(bits), _best_mixture(np.concatenate(under_saliency), corpus.grid))
 
 
+@threads_kept_for_batches()  # or torch's threads and NumPy's, which make the densities, would fight for the cores
 def simulate(corpus: Corpus, models: Mapping[str, SceneWalk], seed: int, progress: Progress) -> list[Trial]:
     """A scanpath for each trial, from its first fixation and with its durations."""
     rng = np.random.default_rng(seed)
