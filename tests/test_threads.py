@@ -22,7 +22,7 @@ import multiprocessing, os, threading
 import gymnasium as gym
 from maze_gaze_env.support import threads
 
-threads._cores = lambda: 3
+threads.usable_cores = lambda: 3
 
 def helpers_after_stepping():
     envs = gym.make_vec("maze_gaze_env:MazeGaze-v0", 512)
@@ -48,7 +48,7 @@ def use_threads(monkeypatch):
     before = torch.get_num_threads()
 
     def use(count):
-        monkeypatch.setattr(threads, "_cores", lambda: count)
+        monkeypatch.setattr(threads, "usable_cores", lambda: count)
         torch.set_num_threads(count)
         assert threads.usable_threads() == count
 

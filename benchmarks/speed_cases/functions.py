@@ -1,34 +1,30 @@
 """Functions
 
-Milliseconds, best of two, on simulated data. An agent's time is for whole episodes through the environment.
+Milliseconds, best of two, on simulated data. Agents have a section of their own.
 `dtw`, `frechet` and `multimatch` compare every fixation with every other, so their job grows a hundredfold.
 """
 
 import itertools
-from functools import partial
 
 import gymnasium as gym
 import numpy as np
 import torch
 
-from maze_gaze_agents import FoveaLayer, load_agent
+from maze_gaze_agents import FoveaLayer
 from maze_gaze_agents.scenewalk import Grid, SceneWalk
 from maze_gaze_env import Maze, generate_mazes, load_mazes, read_scanpaths, save_mazes
 from maze_gaze_env.datasets import load_humans
 from maze_gaze_env.scanpaths import Screen, metrics, write_scanpaths
 from maze_gaze_env.scanpaths.detection import Detector, Trace
-from maze_gaze_env.task.fovea import FOVEAS
 from maze_gaze_env.trackers import export_stimuli, import_scanpaths
 from maze_gaze_train import benchmark
-from maze_gaze_train.rollout import rollout
 from speed_cases import best_of, growth, simulated
 
-AGENTS = ["sim", "tracer", "ideal-observer", "humanlike", "scenewalk", "ppo"]
 METRICS = ["nearest_neighbor", "area", "quadrilateral_area", "dtw", "frechet", "multimatch"]
 FRESH = (f"out{i}" for i in itertools.count())
 
 
-def mazes_and_agents(k):
+def mazes_and_fovea(k):
     mazes = generate_mazes(200 * k, seed=0)
     envs = gym.make_vec("MazeGaze-v0", 10 * k, render_mode="rgb_array")
     envs.reset(seed=0)
@@ -40,8 +36,6 @@ def mazes_and_agents(k):
     yield "`render`, 10 frames", envs.render
     yield "`export_stimuli`, 20", lambda: export_stimuli(mazes[: 20 * k], Screen(1920, 1080, 53, 60), next(FRESH))
     yield "`FoveaLayer` with its gradient, 16 images", lambda: FoveaLayer()(images, gaze).sum().backward()
-    for name in AGENTS:
-        yield f"`{name}`, 20 mazes", partial(rollout, load_agent(name), mazes[: 20 * k], FOVEAS["paper"])
 
 
 def scanpaths(k):
@@ -73,7 +67,7 @@ def scenewalk(k):
 
 
 def timings(k):
-    for name, function in itertools.chain(mazes_and_agents(k), scanpaths(k), scenewalk(k)):
+    for name, function in itertools.chain(mazes_and_fovea(k), scanpaths(k), scenewalk(k)):
         yield name, 1000 * best_of(2, function)[0]
 
 

@@ -26,13 +26,18 @@ def usable_threads() -> int:
     """One for each core, or OMP_NUM_THREADS if that is less. A worker process leaves the other cores to its peers."""
     if multiprocessing.parent_process() is not None:
         return 1
-    limits = [_MOST_THREADS, _cores()]
+    limits = [_MOST_THREADS, usable_cores()]
     if _limit is not None:
         limits.append(_limit)
-    asked = os.environ.get("OMP_NUM_THREADS", "")
-    if asked.isdecimal():
-        limits.append(int(asked))
-    return max(1, min(limits))
+    return within_omp_limit(min(limits))
+
+
+def within_omp_limit(threads: int) -> int:
+    """No more than OMP_NUM_THREADS, if that is set, and at least 1."""
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    if limit.isdecimal():
+        threads = min(threads, int(limit))
+    return max(threads, 1)
 
 
 def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job], threads: int) -> list[Result]:
@@ -71,7 +76,7 @@ def by_rows(kernel: Callable[..., None], batches: Sequence[Any], rest: Sequence[
     in_threads(lambda parts: kernel(*parts, *rest), jobs, threads)
 
 
-def _cores() -> int:
+def usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):  # a cluster's job may have only some of the machine's
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

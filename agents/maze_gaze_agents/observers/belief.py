@@ -18,7 +18,7 @@ from maze_gaze_agents.differentiable.batches import in_batches
 from maze_gaze_agents.differentiable.fovea import FoveaLayer
 from maze_gaze_agents.differentiable.observations import position
 from maze_gaze_agents.observers.chessboard import border_of, leads_inward
-from maze_gaze_agents.observers.paths import turn_matrix
+from maze_gaze_agents.observers.paths import cells_of, turn_matrix
 from maze_gaze_agents.observers.visits import Visits, on_each_cell
 from maze_gaze_agents.observers.walkers import WalkModel, visits
 from maze_gaze_env import Field, Fovea
@@ -70,8 +70,7 @@ class Belief:
 
     def read(self, reading: Callable[[list[Visits], slice], Reading]) -> list[Reading]:
         """`reading(solutions, rows)` for a few mazes at a time, in order. A solution says where it may run."""
-        x, y = (self.entrance / 2).round().long().T
-        entrances = (y * self.field.size + x).tolist()
+        entrances = cells_of(self.entrance, self.field.size).tolist()
         evidence = self.evidence.numpy()
 
         def read_some(rows: slice) -> Reading:

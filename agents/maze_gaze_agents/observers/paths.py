@@ -44,7 +44,7 @@ def posterior(model: PathModel, entrance: Tensor, hops: int, since: int = 1) -> 
     """
     if all(_suits_the_kernel(part) for part in model):
         return _compiled_posterior(model, entrance, hops, since)
-    return differentiable_posterior(*model, _cells(entrance, model.exits.shape[-1]), hops, since)
+    return differentiable_posterior(*model, cells_of(entrance, model.exits.shape[-1]), hops, since)
 
 
 def _suits_the_kernel(weights: Tensor) -> bool:
@@ -62,7 +62,7 @@ def _compiled_posterior(model: PathModel, entrance: Tensor, hops: int, since: in
     ones = np.ones_like(gates[0])
 
     found = []
-    for i, cell in enumerate(_cells(entrance, size).tolist()):
+    for i, cell in enumerate(cells_of(entrance, size).tolist()):
         entries = leads_inward(size, cell)[:, None] * first
         own = WalkModel(turns, entries, ones, gates[i], exits[i], ones[0], _NEGLIGIBLE)
         own_visits, _ = visits(own, cell, hops, _LEAST_CHANCE, since)
@@ -70,7 +70,8 @@ def _compiled_posterior(model: PathModel, entrance: Tensor, hops: int, since: in
     return torch.from_numpy(maps_by_hop(found, size, range(since, hops + 1)))
 
 
-def _cells(pixels: Tensor, size: int) -> Tensor:
+def cells_of(pixels: Tensor, size: int) -> Tensor:
+    """(n,): the cell `y · size + x` of each of the `pixels` (n, 2)."""
     x, y = (pixels / 2).round().long().clamp(0, size - 1).T
     return y * size + x
 

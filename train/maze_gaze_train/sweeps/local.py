@@ -1,7 +1,6 @@
 """A sweep on this machine."""
 
 import multiprocessing
-import os
 import signal
 import sys
 import threading
@@ -11,6 +10,7 @@ from collections.abc import Generator
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 
+from maze_gaze_env.support.threads import usable_cores, within_omp_limit
 from maze_gaze_train.support.environment import environment
 from maze_gaze_train.support.signals import sigterm_as_ctrl_c
 from maze_gaze_train.sweeps.job import THREAD_LIMITS, Job, RunFailed
@@ -21,9 +21,9 @@ _GRACE_S = 20  # for the jobs to end their updates and save them, once told to s
 
 def run_here(runs: list[Run], jobs: int | None) -> Generator[Run, None, None]:
     """Yield each run as it ends. By default there is a job for each core."""
-    cores = _cores()
+    cores = usable_cores()
     jobs = min(cores if jobs is None else jobs, len(runs))
-    threads = _threads_for_each(jobs, cores)
+    threads = within_omp_limit(cores // jobs)
     spawn = multiprocessing.get_context("spawn")  # a fork would hang torch
 
     waiting = deque(runs)
@@ -43,21 +43,6 @@ def run_here(runs: list[Run], jobs: int | None) -> Generator[Run, None, None]:
                 yield run
     finally:
         _stop([process for process in running if process.is_alive()])
-
-
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return multiprocessing.cpu_count()
-
-
-def _threads_for_each(jobs: int, cores: int) -> int:
-    """The cores are shared out, and no job gets more than OMP_NUM_THREADS."""
-    threads = cores // jobs
-    limit = os.environ.get("OMP_NUM_THREADS", "")
-    if limit.isdigit():
-        threads = min(threads, int(limit))
-    return max(threads, 1)
 
 
 def _note_sudden_death(process: BaseProcess, run: Run) -> None:
