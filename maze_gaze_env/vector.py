@@ -21,8 +21,8 @@ from maze_gaze_env.task.starts import check_options
 Seeds = int | Sequence[int | None] | None
 
 
-class MazeGazeVectorEnv(OnDynamics, VectorEnv):
-    """`num_envs` episodes at once. With equal seeds they are the episodes that `SyncVectorEnv` gives."""
+class BatchEnv(OnDynamics, VectorEnv):
+    """The spaces, seeds and starts of `num_envs` episodes, which the NumPy and the torch environment share."""
 
     def __init__(
         self,
@@ -44,36 +44,6 @@ class MazeGazeVectorEnv(OnDynamics, VectorEnv):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
-    def reset(self, *, seed: Seeds = None, options: dict[str, Any] | None = None) -> tuple[Observation, dict[str, Any]]:
-        if options is None:
-            options = {}
-        check_options(options)
-        options = dict(options)  # the caller keeps her reset_mask
-        starting = self._checked_mask(options.pop("reset_mask", np.ones(self.num_envs, bool)))
-        self._seed(seed, starting)
-        self.dynamics.reset(np.flatnonzero(starting), options)
-        observations, infos = self.dynamics.report()
-        return observations, _with_masks(infos, starting)
-
-    def step(self, actions: ArrayLike) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict]:
-        dynamics = self.dynamics
-        actions = as_actions(actions, self.action_space)
-        if self.autoreset_mode is AutoresetMode.NEXT_STEP and any_of(dynamics.over):
-            rewards = self._move_or_restart(actions)
-        else:
-            rewards = dynamics.move(actions)
-        terminated = dynamics.over.copy()
-        truncated = np.zeros(self.num_envs, bool)
-
-        final_infos = {}
-        if self.autoreset_mode is AutoresetMode.SAME_STEP and any_of(terminated):
-            final_infos = self._final_infos(terminated)
-            dynamics.reset(np.flatnonzero(terminated))
-
-        observations, infos = dynamics.report()
-        in_every_episode = ~truncated
-        return observations, rewards, terminated, truncated, _with_masks(infos, in_every_episode) | final_infos
-
     def render(self) -> Any:
         if self.render_mode is None:
             gym.logger.warn('render() needs gym.make_vec(..., render_mode="rgb_array")')
@@ -81,6 +51,17 @@ class MazeGazeVectorEnv(OnDynamics, VectorEnv):
         from maze_gaze_env.display import frames  # pygame is slow to import, and seldom needed
 
         return tuple(frames.render(self.dynamics, range(self.num_envs)))
+
+    def _begin(self, seed: Seeds, options: dict[str, Any] | None) -> np.ndarray:
+        """Start episodes as `reset` is asked to, and return which."""
+        if options is None:
+            options = {}
+        check_options(options)
+        options = dict(options)  # the caller keeps her reset_mask
+        starting = self._checked_mask(options.pop("reset_mask", np.ones(self.num_envs, bool)))
+        self._seed(seed, starting)
+        self.dynamics.reset(np.flatnonzero(starting), options)
+        return starting
 
     def _checked_mask(self, reset_mask: ArrayLike) -> np.ndarray:
         mask = as_array("reset_mask", reset_mask)
@@ -109,6 +90,34 @@ class MazeGazeVectorEnv(OnDynamics, VectorEnv):
         if len(seed) != self.num_envs:
             raise UserError(f"got {len(seed)} seeds for {self.num_envs} environments")
         return [None if own_seed is None else checked_seed(own_seed) for own_seed in seed]
+
+
+class MazeGazeVectorEnv(BatchEnv):
+    """`num_envs` episodes at once. With equal seeds they are the episodes that `SyncVectorEnv` gives."""
+
+    def reset(self, *, seed: Seeds = None, options: dict[str, Any] | None = None) -> tuple[Observation, dict[str, Any]]:
+        starting = self._begin(seed, options)
+        observations, infos = self.dynamics.report()
+        return observations, _with_masks(infos, starting)
+
+    def step(self, actions: ArrayLike) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict]:
+        dynamics = self.dynamics
+        actions = as_actions(actions, self.action_space)
+        if self.autoreset_mode is AutoresetMode.NEXT_STEP and any_of(dynamics.over):
+            rewards = self._move_or_restart(actions)
+        else:
+            rewards = dynamics.move(actions)
+        terminated = dynamics.over.copy()
+        truncated = np.zeros(self.num_envs, bool)
+
+        final_infos = {}
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and any_of(terminated):
+            final_infos = self._final_infos(terminated)
+            dynamics.reset(np.flatnonzero(terminated))
+
+        observations, infos = dynamics.report()
+        in_every_episode = ~truncated
+        return observations, rewards, terminated, truncated, _with_masks(infos, in_every_episode) | final_infos
 
     def _move_or_restart(self, actions: np.ndarray) -> np.ndarray:
         """The rewards of a step that ended episodes spend on their reset. Those ignore their actions, and earn 0."""

@@ -23,6 +23,7 @@ PAGES = [
         ("stock_sb3", "stock PPO"),
         ("scenewalk_steps", "by hand"),
         ("visual_search", "moving eye"),
+        ("my_training_loop", "from the ball"),
     ],
 )
 def test_examples(example, says, capsys, monkeypatch):
@@ -34,6 +35,14 @@ def test_examples(example, says, capsys, monkeypatch):
 def test_a_users_own_agent(cli, tmp_path):
     (tmp_path / "my_agent.py").write_bytes((ROOT / "examples/my_agent.py").read_bytes())
     assert "my_agent:make_agent" in cli("benchmark", "--agents", "my_agent:make_agent", "--runs", 2)
+
+
+def test_the_example_of_a_network_runs_as_it_says(cli, tmp_path):
+    source = (ROOT / "examples/my_network.py").read_text("utf-8")
+    (tmp_path / "my_network.py").write_text(source)
+    training, scoring = (line.split()[1:] for line in source.splitlines() if line.startswith("maze-gaze"))
+    cli(*training[:-1], 5, "--no-compile", "--probe", 0)
+    assert "ball" in cli(*scoring, "--runs", 2)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -18,7 +18,7 @@ VARIANTS = {
     "released": {"fovea": "released"},
     "no fovea": {"fovea": None},
     "own fovea": {"fovea": Fovea(tau=3, noise=1.5)},
-    "sim": {"objective": "sim", "ball_speed": 3},
+    "sim": {"objective": "sim", "ball_speed": 3, "turn_cost": 1.3},
     "hybrid, dense": {"objective": "hybrid", "reward": "dense"},
     "small, sparse": {"size": 8, "reward": "sparse", "max_saccades": 3},
     "largest": {"size": 128, "max_saccades": 4},

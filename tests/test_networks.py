@@ -11,22 +11,21 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from maze_gaze_agents import FoveaLayer, load_agent
-from maze_gaze_env import Fovea, generate_mazes
-from maze_gaze_env.mazes import MazeGenerator
+from maze_gaze_agents import FoveaLayer, TorchEnv, load_agent
+from maze_gaze_env import Fovea, Maze, generate_mazes
 from maze_gaze_train import recipe_for, train
 from maze_gaze_train.rollout import rollout
-from maze_gaze_train.training.backprop.mazes import Batch, MazeSource
-from maze_gaze_train.training.backprop.unroll import unroll
+from maze_gaze_train.training.backprop.curriculum import last_cells
+from maze_gaze_train.training.backprop.unroll import take_turn, unroll
 
 TINY = {"size": 8, "fovea": "released", "steps": 3, "probe": 0, "compile": False}
 TINY_FLAGS = ["--size", "8", "--fovea", "released", "--steps", "3", "--probe", "0", "--no-compile", "--threads", "1"]
 
 
-def as_batch(mazes):
-    return Batch(
-        torch.tensor(mazes.images[:, None]).float(), torch.tensor(mazes.paths).float(), torch.tensor(mazes.lengths)
-    )
+def unrolled(network, mazes, fovea, steps, gaze_gradient=1.0):
+    envs = TorchEnv(len(mazes), fovea=fovea, mazes=mazes)
+    obs, _ = envs.reset(seed=0, options={"maze": mazes})
+    return unroll(network, envs, obs, steps, gaze_gradient)
 
 
 @pytest.mark.parametrize("fovea", ["paper", "released"])
@@ -51,20 +50,18 @@ def test_the_fovea_is_finite_on_a_pixel_and_far_away(xy):
 def test_a_training_unroll_agrees_with_the_environment(name):
     agent, mazes, quiet = load_agent(name, "released"), generate_mazes(6, seed=0), Fovea(5, 0, clear_center=True)
     with torch.no_grad():
-        outputs = unroll(agent.network.look, as_batch(mazes), torch.zeros(11, 6, 1, 39, 39), agent.network.field)
+        found = unrolled(agent.network, mazes, quiet, steps=11)
     episodes = rollout(agent, mazes, quiet)
-    assert torch.stack([out.gaze for out in outputs], 1).numpy() == pytest.approx(episodes.gaze[:, 1:], abs=0.01)
-    assert torch.stack([out.ball for out in outputs], 1).numpy() == pytest.approx(episodes.guess, abs=0.01)
+    assert found.gaze.transpose(0, 1).numpy() == pytest.approx(episodes.gaze[:, 1:], abs=0.01)
+    assert found.ball.transpose(0, 1).numpy() == pytest.approx(episodes.guess, abs=0.01)
+    assert np.array_equal(found.true_ball.transpose(0, 1), episodes.ball)
 
 
 def test_under_sim_the_gaze_head_learns_only_through_the_fovea():
     network, norms = recipe_for("sim", **TINY).trainer().network, []
     for damping in (1.0, 0.0):
         network.zero_grad()
-        outputs = unroll(
-            network.look, as_batch(generate_mazes(4, 0, size=8)), torch.randn(2, 4, 1, 15, 15), network.field, damping
-        )
-        outputs[-1].ball.square().sum().backward()
+        unrolled(network, generate_mazes(4, 0, size=8), "released", 2, damping).ball[-1].square().sum().backward()
         norms.append(network.gaze[0].weight.grad.norm())
     assert norms[0] > 0 == norms[1]
 
@@ -94,40 +91,43 @@ def test_exit_learns_what_only_seeing_the_maze_can_tell():
 
 
 def test_training_goes_on_in_bfloat16_and_without_a_compiler(monkeypatch):
-    monkeypatch.setattr("maze_gaze_train.training.backprop.trainer._has_bfloat16", lambda device: True)
+    monkeypatch.setattr("maze_gaze_train.training.backprop.trainer.has_bfloat16", lambda device: True)
     with torch._inductor.config.patch({"cpp.cxx": ("no-such-compiler",), "force_disable_caches": True}):
         trainer = recipe_for("sim", **TINY | {"compile": True, "curriculum": False}).trainer()
-    assert trainer.bfloat16 and trainer.look == trainer.network.look
+    assert trainer.bfloat16 and trainer.take_turn is take_turn
     trainer.step(0, 0)
     assert 0 < trainer.figures()["loss"] < 10
 
 
+@pytest.mark.parametrize("name", ["hybrid", "exit", "tracer"])
+def test_an_updates_gradient_stays_on_the_device(name, monkeypatch):
+    """A tensor on `meta` has no values, so reading one raises, as does mixing it with the processor's."""
+    monkeypatch.setattr("maze_gaze_train.training.backprop.trainer._device", torch.device)
+    ball = {} if name == "exit" else {"turn_cost": 1}
+    trainer = recipe_for(name, **TINY, **ball, device="meta", motor_noise=0.1, saccade_cost=1).trainer()
+    assert all(weight.grad.is_meta for weight in trainer.learnt.free)
+
+
 def test_tied_weights_turn_with_the_maze():
     torch.manual_seed(0)
-    network, batch = recipe_for("sim", compile=False).trainer().network, as_batch(generate_mazes(3, seed=0))
+    network, mazes = recipe_for("sim", compile=False).trainer().network, generate_mazes(3, seed=0)
 
     def turn(xy):
         return torch.stack([xy[..., 1], 38 - xy[..., 0]], -1)
 
-    turned = Batch(batch.images.rot90(1, (2, 3)), turn(batch.paths), batch.lengths)
+    turned = [Maze(np.rot90(maze.image), turn(torch.tensor(maze.path)).numpy()) for maze in mazes]
     with torch.no_grad():
-        a, b = (unroll(network.look, each, torch.zeros(3, 3, 1, 39, 39), network.field)[-1] for each in (batch, turned))
+        a, b = (unrolled(network, each, Fovea(noise=0), steps=3) for each in (mazes, turned))
     assert (a.gaze - 19).abs().max() > 0.01
     torch.testing.assert_close((turn(a.gaze), turn(a.ball)), (b.gaze, b.ball), atol=1e-3, rtol=0)
 
 
-def test_mazes_composed_on_a_device_are_the_generators():
-    draws = torch.tensor((np.random.default_rng(0).random((5, 50)) * 2**53).astype(np.int64))
-    batch, mazes = (
-        MazeSource(20, torch.device("cpu")).compose(draws),
-        MazeGenerator().sample(5, np.random.default_rng(0)),
-    )
-    assert np.array_equal(batch.images[:, 0], mazes.images)
-    assert np.array_equal(batch.paths[:, : mazes.paths.shape[1]], mazes.paths)
-    short = batch.last_cells(torch.tensor([3, 4, 5, 6, 99]))
+def test_a_maze_entered_near_its_exit_is_still_a_maze():
+    mazes = generate_mazes(5, seed=0)
+    short = last_cells(mazes, np.array([3, 4, 5, 6, 99]))
     assert short.lengths.tolist() == [4, 5, 6, 7, mazes.lengths[-1]]
-    for image, path, length in zip(*short, strict=True):
-        type(mazes[0])(image[0], path[:length])  # raises unless it is a corridor, walled in behind
+    for maze, whole in zip(short, mazes, strict=True):
+        assert (Maze(maze.image, maze.path).exit == whole.exit).all()  # raises unless it is walled in behind
 
 
 def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(cli):
@@ -181,7 +181,7 @@ def test_a_tracer_that_is_sure_and_wrong_still_learns():
     """The weights are those of this fovea's seed 3, as it first meets large mazes."""
     trainer = recipe_for("tracer", tau=13, noise=0.05, curriculum=False, steps=5, first_size=None).trainer()
     trainer.network.load_state_dict(load_file(Path(__file__).with_name("overconfident_tracer.safetensors")))
-    trainer._backward(*trainer.curriculum.episodes(0, np.random.default_rng(0), trainer.rng), progress=0)
+    trainer._backward(trainer.curriculum.lesson(0, np.random.default_rng(0)), progress=0, seed=0)
     assert not trainer.learnt.gradients_are_finite(), "this case no longer overflows float32"
     trainer.step(0, 0)
     assert trainer.learnt.gradients_are_finite() and trainer.network.turns.grad.any()

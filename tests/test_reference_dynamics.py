@@ -12,6 +12,7 @@ from scipy import stats
 from maze_gaze_env import Fovea, generate_mazes
 from maze_gaze_env.support.elementary import exp32, exp64, log64
 from maze_gaze_env.task import noise
+from maze_gaze_env.task.ball import Ball
 
 WORD = 2**64
 
@@ -35,11 +36,12 @@ def normals(key, first_word, count):
 
 
 class PlainEpisode:
-    def __init__(self, maze, seed, fovea, budget, ball_speed, motor_noise, relative_actions):
+    def __init__(self, maze, seed, fovea, budget, ball_speed, turn_cost, motor_noise, relative_actions):
         self.maze = maze
         self.fovea = fovea
         self.budget = budget
         self.ball_speed = ball_speed
+        self.turn_cost = turn_cost
         self.motor_noise = motor_noise
         self.relative_actions = relative_actions
         self.center = maze.size - 1
@@ -60,8 +62,18 @@ class PlainEpisode:
         return np.clip(position, self.center - self.radius, self.center + self.radius)
 
     def ball(self):
-        along_path = 2 * np.arange(len(self.maze.path))
-        return [np.interp(self.ball_speed * self.step, along_path, axis) for axis in self.maze.path.T]
+        """Time is counted in pixels of path. The ball arrives at each cell, and leaves a corner only after a wait."""
+        path = self.maze.path
+        times = [0]
+        places = [path[0]]
+        for i in range(1, len(path)):
+            times.append(times[-1] + 2)
+            places.append(path[i])
+            is_corner = i + 1 < len(path) and (path[i + 1] != path[i - 1]).all()
+            if is_corner:
+                times.append(times[-1] + 2 * self.turn_cost)
+                places.append(path[i])
+        return [np.interp(self.ball_speed * self.step, times, axis) for axis in np.transpose(places)]
 
     def seen(self):
         """Before rounding."""
@@ -102,8 +114,9 @@ def check_alike(plain, obs, info, row):
 @pytest.mark.parametrize(
     ("size", "motor"),
     [
-        (20, {"ball_speed": 10, "motor_noise": 0, "relative_actions": False}),
-        (9, {"ball_speed": 3, "motor_noise": 0.2, "relative_actions": True}),
+        (20, {"ball_speed": 10, "turn_cost": 0, "motor_noise": 0, "relative_actions": False}),
+        (9, {"ball_speed": 3, "turn_cost": 0, "motor_noise": 0.2, "relative_actions": True}),
+        (12, {"ball_speed": 7, "turn_cost": 1.3, "motor_noise": 0, "relative_actions": False}),
     ],
 )
 def test_the_kernels_step_as_the_plain_episode_does(fovea, size, motor):
@@ -126,6 +139,15 @@ def test_the_kernels_step_as_the_plain_episode_does(fovea, size, motor):
             miss_in_fields = math.dist(plain.gaze, plain.maze.exit) / (2 * plain.radius)
             assert rewards[row] == pytest.approx(-(miss_in_fields**2), abs=1e-5)
             assert terminated[row] == (plain.step == budget)
+
+
+@given(st.integers(0, 1000), st.floats(0, 30), st.floats(0, 9))
+def test_the_ball_waits_at_turns(seed, speed, turn_cost):
+    mazes = generate_mazes(2, seed)
+    for maze, track in zip(mazes, Ball(speed, turn_cost).track(mazes.paths, 70), strict=True):
+        plain = PlainEpisode(maze, 0, Fovea(), 70, speed, turn_cost, motor_noise=0, relative_actions=False)
+        for plain.step in (0, 1, 3, 31, 32, 70):
+            assert track[plain.step] == pytest.approx(plain.ball(), abs=1e-4)
 
 
 @pytest.mark.parametrize("first", [0, 1000, -5])

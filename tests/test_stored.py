@@ -70,7 +70,7 @@ def test_a_run_looks_where_it_did(run):
 @pytest.mark.parametrize("run", RUNS, ids=lambda run: run.name)
 def test_an_unfinished_run_goes_on(run, capsys, monkeypatch):
     """Each checkpoint is from two updates of three, and the weights beside it from all three, made in float32."""
-    monkeypatch.setattr("maze_gaze_train.training.backprop.trainer._has_bfloat16", lambda device: False)
+    monkeypatch.setattr("maze_gaze_train.training.backprop.trainer.has_bfloat16", lambda device: False)
     shutil.copytree(run, "run", ignore=shutil.ignore_patterns("agent.json", "*.safetensors", "curve.json"))
     for file in run.parents[1].glob("people.*"):
         shutil.copy(file, ".")

@@ -1,5 +1,9 @@
 from .core.agent import Agent as Agent
+from .differentiable.env import TorchEnv as TorchEnv
 from .differentiable.fovea import FoveaLayer as FoveaLayer
+from .networks import GazeNetwork as GazeNetwork
+from .networks import Glimpse as Glimpse
+from .networks import Output as Output
 from .registry import agent_names as agent_names
 from .registry import load_agent as load_agent
 from .sb3 import from_sb3 as from_sb3

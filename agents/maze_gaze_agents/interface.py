@@ -41,6 +41,11 @@ class SimulatesBall(Protocol):
     """After `act`, (n, 2) pixels."""
 
 
+class IsToldTheBall(Protocol):
+    def expect_ball(self, ball_speed: float, turn_cost: float) -> None:
+        """Before `reset`: how the ball will move."""
+
+
 class PredictsFixations(Protocol):
     def priority(self) -> np.ndarray:
         """After `act`, maps of log-weights for the next fixation."""

@@ -1,8 +1,6 @@
 """Agents by name. A loader is imported only when it is needed, so the controls work without torch."""
 
-import re
-import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
@@ -10,8 +8,8 @@ from typing import Any
 
 from maze_gaze_agents.core.adapter import as_agent, fovea_of
 from maze_gaze_agents.core.agent import Agent
-from maze_gaze_agents.core.blame import place_of
 from maze_gaze_agents.core.cards import BaselineCard, Card, HumanlikeCard, NetworkCard, SceneWalkCard
+from maze_gaze_agents.core.own_code import NotFound, code_named, name_of, names_code
 from maze_gaze_agents.core.storage import CARD, read_card
 from maze_gaze_agents.interface import AgentLike
 from maze_gaze_env.support.errors import UserError
@@ -36,17 +34,12 @@ BUILT_IN: dict[str, Callable[[Fovea], Agent]] = {
     "li2022-hybrid": lambda fovea: _ours("networks.authors:authors_agent")("hybrid"),
 }
 
-# For each kind of card, the function of (card, folder) that loads its agent.
+# For each kind of card but a network's, the function of (card, folder) that loads its agent.
 LOADERS: dict[type[Card], str] = {
-    NetworkCard: "networks:load",
     BaselineCard: "sb3.baselines:load",
     SceneWalkCard: "scenewalk.agent:load",
     HumanlikeCard: "people.agent:load",
 }
-
-
-class NoSuchAgent(UserError):
-    """The name leads to no agent."""
 
 
 class Bundled(str):
@@ -57,12 +50,15 @@ def agent_names() -> list[str]:
     return [*_trained_names(), *BUILT_IN]
 
 
-def load_agent(name: PathLike, fovea: FoveaLike = None) -> Any:
+def load_agent(name: PathLike, fovea: FoveaLike = None, network: type | str | None = None) -> Any:
     """A bundled name, a run folder, or "my_module:make_agent". The result's type is whatever the name leads to.
 
     `fovea` chooses among bundled weights, by default `paper`. An agent that was trained for another is refused.
+    `network` is the class of a run that trained your own, since a file never chooses what code runs.
     """
-    agent = load_nearest(name, fovea)
+    networks = as_networks(network)
+    check_needed(networks, [name])
+    agent = load_nearest(name, fovea, networks)
     own = fovea_of(agent)
     if fovea is None or own in (None, as_fovea(fovea)):
         return agent
@@ -73,18 +69,41 @@ def load_agent(name: PathLike, fovea: FoveaLike = None) -> Any:
     )
 
 
-def load_nearest(name: PathLike, fovea: FoveaLike) -> AgentLike:
+def load_nearest(name: PathLike, fovea: FoveaLike, networks: Sequence[str] = ()) -> AgentLike:
     """As `load_agent`, but if no weights are for `fovea` it gives others."""
     name = _unambiguous(name)
     if name in BUILT_IN:
         return BUILT_IN[name](_or_default(fovea))
     if is_factory(name):
-        return _from_factory(name)
+        return as_agent(code_named(name, "agent")())
     folder = _folder(name, fovea)
     card = read_card(folder)
-    agent = _ours(LOADERS[type(card)])(card, folder)
+    if isinstance(card, NetworkCard):
+        agent = _ours("networks.loading:load")(card, folder, networks)
+    else:
+        agent = _ours(LOADERS[type(card)])(card, folder)
+    agent.task = {**agent.task, **card.task}
+    agent.trained_on = frozenset(card.trained_on)
     agent.fitted_on = frozenset(card.fitted_on)
     return agent
+
+
+def as_networks(network: type | str | Sequence[type | str] | None) -> list[str]:
+    """The names of a user's classes, from none, one or several."""
+    if network is None:
+        return []
+    if isinstance(network, list | tuple):
+        return [name_of(each) for each in network]
+    return [name_of(network)]
+
+
+def check_needed(networks: Sequence[str], names: Sequence[PathLike]) -> None:
+    """Classes that were named in vain would pass for having been run."""
+    if not networks:
+        return
+    cards = [card_of(name) for name in names if name not in BUILT_IN and not is_factory(name)]
+    if not any(isinstance(card, NetworkCard) and ":" in card.network for card in cards):
+        raise UserError(f"network is for a run that trained a class of your own. Train {networks[0]}, and give its run")
 
 
 def card_of(name: PathLike, fovea: FoveaLike = None) -> Card:
@@ -110,7 +129,7 @@ def foveas_of(name: PathLike) -> list[Fovea]:
 
 def is_factory(name: PathLike) -> bool:
     """Whether `name` has the form "my_module:make_agent"."""
-    return isinstance(name, str) and bool(re.fullmatch(r"[\w.]+:\w+", name)) and not Path(name).is_dir()
+    return names_code(name) and not Path(name).is_dir()
 
 
 @cache
@@ -145,18 +164,5 @@ def _folder(name: str, fovea: FoveaLike) -> Path:
 def _run_folder(name: str) -> Path:
     if not Path(name).is_dir():
         choices = ", ".join(agent_names())
-        raise NoSuchAgent(f"unknown agent {name!r}: give a run folder, module:function, or one of {choices}")
+        raise NotFound(f"unknown agent {name!r}: give a run folder, module:function, or one of {choices}")
     return Path(name)
-
-
-def _from_factory(name: str) -> AgentLike:
-    working_folder = str(Path.cwd())
-    if working_folder not in sys.path:  # a console script does not look there
-        sys.path.append(working_folder)
-    try:
-        factory = resolve_name(name)
-    except (ImportError, AttributeError) as error:
-        if place_of(error, name):  # the module exists, and has a bug
-            raise
-        raise NoSuchAgent(f"cannot load the agent {name!r}: {error}") from None
-    return as_agent(factory())

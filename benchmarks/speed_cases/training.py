@@ -10,7 +10,7 @@ import torch
 
 from maze_gaze_agents.networks import PaperNetwork
 from maze_gaze_env import generate_mazes
-from maze_gaze_env.task.ball import ball_track
+from maze_gaze_env.task.ball import Ball
 from maze_gaze_env.task.fovea import FOVEAS
 from maze_gaze_train import recipe_for
 from maze_gaze_train.support.allocator import keep_freed_memory
@@ -26,7 +26,7 @@ def plain_loop():
     def run():
         for _ in range(ITERATIONS):
             mazes = generate_mazes(16, rng)
-            images, balls = torch.tensor(mazes.images[:, None]).float(), torch.tensor(ball_track(mazes.paths, 11))
+            images, balls = torch.tensor(mazes.images[:, None]).float(), torch.tensor(Ball().track(mazes.paths, 11))
             gaze, memory, loss = balls[:, 0], None, 0
             for t in range(1, 12):
                 m = network.fovea.mask(gaze, 39, 39)

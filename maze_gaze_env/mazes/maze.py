@@ -121,6 +121,15 @@ class MazeSet(Sequence[Maze]):
             return maze
         return MazeSet(self.images[index], self.paths[index], self.lengths[index])
 
+    def sample(self, n: int, rng: np.random.Generator) -> "MazeSet":
+        """n of them, drawn with replacement."""
+        return self[rng.integers(len(self), size=n)]
+
+    @cached_property
+    def digest(self) -> str:
+        """A name for the content."""
+        return hashlib.sha256("".join(maze.digest for maze in self).encode()).hexdigest()[:16]
+
     def replace(self, rows: np.ndarray, new: "MazeSet") -> "MazeSet":
         """A copy with the mazes of `new` in `rows`."""
         images = self.images.copy()

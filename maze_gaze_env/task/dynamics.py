@@ -9,14 +9,13 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike
 
 from maze_gaze_env.mazes import MazeSet
-from maze_gaze_env.support.arrays import Observation, as_array
+from maze_gaze_env.support.arrays import Observation, any_of, as_array
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.threads import by_rows
 from maze_gaze_env.support.validation import check_integer
 from maze_gaze_env.task import kernels, noise
-from maze_gaze_env.task.ball import ball_track
 from maze_gaze_env.task.field import Field
-from maze_gaze_env.task.rewards import OBJECTIVES, REWARDS, Terms
+from maze_gaze_env.task.rewards import REWARDS
 from maze_gaze_env.task.settings import Settings
 from maze_gaze_env.task.starts import Starter
 
@@ -40,6 +39,8 @@ class Dynamics:
     def __init__(self, n: int, settings: Settings) -> None:
         self.settings = settings
         self.field = Field(settings.size)
+        self._center = self.field.center  # read on every step
+        self._radius = self.field.radius
         self._starter = Starter(n, settings)
         episode_pixels = self.field.side**2 + _NUMBERS_PER_STEP * settings.saccades
         check_integer("num_envs", n, 1, MAX_BATCH_PIXELS // episode_pixels)
@@ -54,10 +55,10 @@ class Dynamics:
         self.squared_miss = np.zeros(n)  # from the gaze to the exit, after the latest saccade
         self._started = False
 
-        terms = Terms(self.field, OBJECTIVES[settings.objective], settings.saccades, settings.ball_speed)
-        self.reward = REWARDS[settings.reward](n, terms)
+        self._ball = settings.ball
+        self.reward = REWARDS[settings.reward](settings.terms, np, np.zeros(n))
 
-        self._noise_keys = np.zeros(n, np.uint64)
+        self.noise_keys = np.zeros(n, np.uint64)
         fovea = settings.fovea
         ys, xs = np.indices((self.field.side, self.field.side), np.float32)
         pixel_positions = np.stack([xs.ravel(), ys.ravel()])
@@ -91,7 +92,7 @@ class Dynamics:
         else:
             starting = rows
             self.mazes = self.mazes.replace(rows, start.mazes)
-        self.track = ball_track(self.mazes.paths, self.budget, self.settings.ball_speed)
+        self.track = self._ball.track(self.mazes.paths, self.budget)
         self.exits = self.mazes.paths[:, -1].astype(np.float32)
 
         entrances = start.mazes.paths[:, 0]
@@ -104,7 +105,7 @@ class Dynamics:
         self.over[starting] = False
         self.reward.reset(starting)
         key_range = 2**_KEY_BITS
-        self._noise_keys[starting] = [int(self.rngs[row].random() * key_range) for row in rows.tolist()]
+        self.noise_keys[starting] = [int(self.rngs[row].random() * key_range) for row in rows.tolist()]
         self._started = True
 
     def move(self, actions: np.ndarray, skip_ended: bool = False) -> np.ndarray:
@@ -117,9 +118,9 @@ class Dynamics:
             self.over,
             self.exits,
             self.squared_miss,
-            self._noise_keys,
-            self.field.center,
-            self.field.radius,
+            self.noise_keys,
+            self._center,
+            self._radius,
             self.settings.relative_actions,
             self.settings.motor_noise,
             skip_ended,
@@ -127,7 +128,7 @@ class Dynamics:
         if outcome == kernels.NOT_FINITE:
             raise UserError("an action must be finite, but this one holds NaN or infinity")
         if outcome == kernels.ENDED:
-            raise ResetNeeded("the episode is over: call reset() before the next step")
+            raise episode_is_over()
         return self.reward.pay(self, actions)
 
     def report(self) -> tuple[Observation, dict[str, np.ndarray]]:
@@ -144,8 +145,8 @@ class Dynamics:
             self.track,
             self.exits,
             self.steps,
-            self.field.center,
-            self.field.radius,
+            self._center,
+            self._radius,
             observed_gaze,
             observed_entrance,
             time,
@@ -160,7 +161,7 @@ class Dynamics:
     def _seen(self, gaze: np.ndarray) -> np.ndarray:
         """(n, 1, side, side)"""
         seen = np.empty(self._seen_shape, np.float32)
-        batches = (self.mazes.images, gaze, self._noise_keys, self.steps, seen)
+        batches = (self.mazes.images, gaze, self.noise_keys, self.steps, seen)
         by_rows(kernels.see, batches, self._optics, self._worth_a_thread)
         return seen
 
@@ -174,6 +175,19 @@ class Dynamics:
         """(n, 2), now."""
         return self.track[self.rows, self.steps]
 
+    @property
+    def paths(self) -> np.ndarray:
+        return self.mazes.paths
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return self.mazes.lengths
+
+    def on_last_step(self, values: np.ndarray) -> np.ndarray:
+        if not any_of(self.over):
+            return np.zeros(self.n)
+        return np.where(self.over, values, 0.0)
+
     def require_started(self) -> None:
         if not self._started:
             raise ResetNeeded("no episode has begun: call reset() first")
@@ -183,5 +197,13 @@ def as_actions(actions: ArrayLike, space: spaces.Space) -> np.ndarray:
     """`actions` as an array of the shape of `space`."""
     actions = as_array("an action", actions, float)
     if actions.shape != space.shape:
-        raise UserError(f"an action must have shape {space.shape}, not {actions.shape}")
+        raise wrong_shape(actions.shape, space)
     return actions
+
+
+def wrong_shape(shape: tuple[int, ...], space: spaces.Space) -> UserError:
+    return UserError(f"an action must have shape {space.shape}, not {shape}")
+
+
+def episode_is_over() -> ResetNeeded:
+    return ResetNeeded("the episode is over: call reset() before the next step")

@@ -29,17 +29,17 @@ class Field:
     def of(cls, image: Array) -> "Field":
         return cls(size_of(image))
 
-    @cached_property
+    @property
     def side(self) -> int:
         """The maze's width in pixels."""
         return side_of(self.size)
 
-    @cached_property
+    @property
     def center(self) -> float:
         """The middle pixel, on either axis."""
         return self.size - 1.0
 
-    @cached_property
+    @property
     def radius(self) -> float:
         """Pixels from the centre to the field's edge."""
         return _FIELD_IN_MAZES * self.center

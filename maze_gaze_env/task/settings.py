@@ -10,9 +10,15 @@ from maze_gaze_env.mazes.maze import PAPER_SIZE
 from maze_gaze_env.mazes.walking import TURN_PROBABILITY
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.validation import Validated, between, check_choice
+from maze_gaze_env.task.ball import Ball
 from maze_gaze_env.task.field import BALL_SPEED, Field
 from maze_gaze_env.task.fovea import FOVEAS, Fovea, FoveaLike, as_fovea
-from maze_gaze_env.task.rewards import OBJECTIVES, REWARDS
+from maze_gaze_env.task.rewards import OBJECTIVES, REWARDS, Terms
+
+Saccades = Annotated[int, between(1, 10_000)]
+BallSpeed = Annotated[float, between(0, 100_000)]
+TurnCost = Annotated[float, between(0, 1000)]
+MotorNoise = Annotated[float, between(0, 10)]
 
 
 class UnknownSetting(UserError, TypeError):
@@ -26,11 +32,12 @@ class Settings(Validated):
     STRICT: ClassVar[bool] = False
 
     fovea: Fovea = FOVEAS["paper"]
-    max_saccades: Annotated[int, between(1, 10_000)] | None = None
+    max_saccades: Saccades | None = None
     objective: str = "exit"
     reward: str = "delayed"
-    ball_speed: Annotated[float, between(0, 100_000)] = BALL_SPEED
-    motor_noise: Annotated[float, between(0, 10)] = 0.0
+    ball_speed: BallSpeed = BALL_SPEED
+    turn_cost: TurnCost = 0.0
+    motor_noise: MotorNoise = 0.0
     relative_actions: bool = False
     size: int = PAPER_SIZE  # the generator has limits that given mazes do not
     layers: Layers | None = None
@@ -70,6 +77,14 @@ class Settings(Validated):
         if self.max_saccades is None:
             return Field(self.size).saccades
         return self.max_saccades
+
+    @property
+    def ball(self) -> Ball:
+        return Ball(self.ball_speed, self.turn_cost)
+
+    @property
+    def terms(self) -> Terms:
+        return Terms(Field(self.size), OBJECTIVES[self.objective], self.saccades, self.ball)
 
     @property
     def source(self) -> MazeSet | MazeGenerator:

@@ -6,16 +6,19 @@ from importlib.metadata import version
 
 from maze_gaze_agents.core.blame import FAULTS
 from maze_gaze_agents.interface import AgentLike
+from maze_gaze_agents.registry import as_networks
 from maze_gaze_env import Field, Maze, MazeSet, Scanpaths
 from maze_gaze_env.datasets import Humans, is_test_maze, load_humans
+from maze_gaze_env.mazes import MazeGenerator
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.files import PathLike
 from maze_gaze_env.support.validation import check_integer
 from maze_gaze_env.task.fovea import FoveaLike
 from maze_gaze_train.report.report import Report
+from maze_gaze_train.rollout import Motion
 from maze_gaze_train.scoring.bootstrap import RESAMPLES
 from maze_gaze_train.scoring.entrants import Entrants, failed_row, load_agents
-from maze_gaze_train.scoring.held_out import held_out_trials, task_mazes
+from maze_gaze_train.scoring.held_out import fresh_mazes, held_out_trials, task_mazes
 from maze_gaze_train.scoring.options import Options
 from maze_gaze_train.scoring.predicting import Predicting
 from maze_gaze_train.scoring.results import Conditions, MazeData, PeopleData, Results, Row
@@ -33,10 +36,17 @@ def benchmark(
     *,
     humans: Scanpaths | Humans | PathLike | None = None,
     fovea: FoveaLike = None,
+    network: type | str | Sequence[type | str] | None = None,
     mazes: Sequence[Maze] | None = None,
+    size: int | None = None,
+    layers: int | None = None,
+    turn_probability: float | None = None,
     test_only: bool = False,
     runs: int | None = None,
     saccades: int | None = None,
+    ball_speed: float | None = None,
+    turn_cost: float | None = None,
+    motor_noise: float | None = None,
     metrics: Sequence[str] = (),
     references: bool = True,
     seed: int = 0,
@@ -46,35 +56,49 @@ def benchmark(
 
     - `humans`: "li2022", a scanpath file or folder, or `Scanpaths`. Without people, only the task is scored.
     - `fovea`: by default the one that all the agents were trained for.
+    - `network`: the class, or the classes, of runs that trained your own.
     - `mazes`: by default people's, or else the benchmark set.
+    - `size`, `layers`, `turn_probability`: generate 200 mazes so. By default, of the one size that the agents fit.
     - `test_only`: keep to the test mazes, as happens anyway if an agent was fitted to people.
     - `runs`: episodes on each maze.
-    - `saccades`: in an episode. By default 11, and more in mazes of over 20 cells a side.
+    - `saccades`: in an episode. Unless agents were trained for another budget, 11, and more in large mazes.
+    - `ball_speed`, `turn_cost`, `motor_noise`: as in `gym.make`. By default, what the agents were trained for.
     - `metrics`: more columns against people: dtw, frechet, multimatch or quadrilateral_area.
     - `references`: add rows for people and baselines.
     """
     check_integer("seed", seed, 0)
-    options = Options(runs, test_only, saccades, tuple(metrics))
+    options = Options(
+        runs, test_only, saccades, tuple(metrics), ball_speed, turn_cost, motor_noise, size, layers, turn_probability
+    )
     given = _by_name(agents)
     if humans is None:
         options.check_without_people()
-    entrants = load_agents(given, fovea)
+    if humans is not None or mazes is not None:
+        options.check_with_given_mazes()
+    entrants = load_agents(given, fovea, as_networks(network))
+    motion = _motion(options, entrants)
 
     if humans is None:
         predicting = None
+        if mazes is None:
+            mazes = fresh_mazes(_generator(options, entrants))
         mazes = task_mazes(mazes, test_only)
     else:
         everyone = load_humans(humans)
         people = held_out_trials(everyone, entrants.agents.values(), mazes, test_only)
-        predicting = Predicting(everyone, people, entrants.fovea, seed)
+        predicting = Predicting(everyone, people, entrants.fovea, seed, motion)
         mazes = MazeSet.of(people.mazes)
 
     conditions = Conditions(
         fovea=entrants.fovea.to_json(),
         seed=int(seed),
         runs=_usual_runs(mazes) if options.runs is None else options.runs,
-        saccades=Field(mazes.size).saccades if options.saccades is None else options.saccades,
+        saccades=_saccades(options, entrants, mazes),
         resamples=RESAMPLES,
+        size=mazes.size,
+        layers=options.layers,
+        turn_probability=options.turn_probability,
+        **motion._asdict(),
     )
     scorer = Scorer(mazes, conditions, options.metrics, predicting)
     with progress_bar(quiet=not progress) as bar:
@@ -109,6 +133,30 @@ def _by_name(agents: Mapping[str, AgentLike | PathLike] | Sequence[PathLike]) ->
     if isinstance(agents, str):
         return {agents: agents}
     return {str(name): name for name in agents}
+
+
+def _motion(options: Options, entrants: Entrants) -> Motion:
+    settings = options.given(*Motion._fields)
+    for name in Motion._fields:
+        if name not in settings and entrants.values_of(name):
+            settings[name] = entrants.shared(name, flag="--" + name.replace("_", "-"))
+    return Motion(**settings)
+
+
+def _saccades(options: Options, entrants: Entrants, mazes: MazeSet) -> int:
+    if options.saccades is not None:
+        return options.saccades
+    if entrants.values_of("max_saccades"):
+        return entrants.shared("max_saccades", flag="--saccades")
+    return Field(mazes.size).saccades
+
+
+def _generator(options: Options, entrants: Entrants) -> MazeGenerator:
+    """If the agents fit different sizes, those that do not fit the usual one fail in their own rows."""
+    sizes = set(entrants.values_of("size").values())
+    if len(sizes) == 1 and options.size is None:
+        return MazeGenerator(size=sizes.pop(), **options.generator)
+    return MazeGenerator(**options.generator)
 
 
 def _usual_runs(mazes: MazeSet) -> int:

@@ -1,8 +1,8 @@
 """The one way that agents meet the environment, whether they look freely or follow a person."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from more_itertools import chunked
@@ -11,7 +11,7 @@ from maze_gaze_agents.core.adapter import Adapter, adapted
 from maze_gaze_agents.interface import AgentLike
 from maze_gaze_env import Fovea, Maze, MazeSet
 from maze_gaze_env.support.arrays import Observation, stack_padded
-from maze_gaze_env.task.field import EXIT_RADIUS
+from maze_gaze_env.task.field import BALL_SPEED, EXIT_RADIUS
 from maze_gaze_env.vector import MazeGazeVectorEnv
 
 if TYPE_CHECKING:  # these need the lab extra, and `play` does not
@@ -21,6 +21,21 @@ if TYPE_CHECKING:  # these need the lab extra, and `play` does not
 _PIXELS_AT_ONCE = 400_000  # 263 episodes at the default size
 _REPLAY_PIXELS_AT_ONCE = 100_000  # fewer, since a batch lasts as long as its longest trial
 _REPLAY_SACCADES = 1000  # a budget that no person's trial reaches
+
+
+class Motion(NamedTuple):
+    """The settings of `gym.make` that say how the ball and the eye move."""
+
+    ball_speed: float = BALL_SPEED
+    turn_cost: float = 0.0
+    motor_noise: float = 0.0
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> "Motion":
+        return cls(**{name: settings[name] for name in cls._fields if name in settings})
+
+
+PAPERS_MOTION = Motion()
 
 
 class Step(NamedTuple):
@@ -67,22 +82,24 @@ def steps(
     seed: int | Sequence[int],
     saccades: int | None = None,
     person: Person | None = None,
+    motion: Motion = PAPERS_MOTION,
 ) -> Iterator[Step]:
     """Step the real environment, one episode on each maze."""
     agent = adapted(agent)
     if person is None:
-        env = MazeGazeVectorEnv(len(mazes), fovea=fovea, mazes=mazes, max_saccades=saccades)
+        env = MazeGazeVectorEnv(len(mazes), fovea=fovea, mazes=mazes, max_saccades=saccades, **motion._asdict())
         first_gaze = None
         saccades = env.dynamics.settings.saccades
     else:
-        env = MazeGazeVectorEnv(len(mazes), fovea=fovea, mazes=mazes, max_saccades=_REPLAY_SACCADES)
+        as_recorded = motion._replace(motor_noise=0)._asdict()
+        env = MazeGazeVectorEnv(len(mazes), fovea=fovea, mazes=mazes, max_saccades=_REPLAY_SACCADES, **as_recorded)
         first_gaze = person.xy[:, 0]
         saccades = person.xy.shape[1] - 1
 
     # Separate seeds, or an agent could redraw the noise from its own.
     env_seed, agent_seed = np.random.SeedSequence(seed).generate_state(2).tolist()
     obs, _ = env.reset(seed=env_seed, options={"maze": mazes, "gaze": first_gaze})
-    agent.reset(mazes, seed=agent_seed >> 1)
+    agent.reset(mazes, seed=agent_seed >> 1, ball=env.dynamics.settings.ball)
 
     for t in range(saccades):
         duration = None
@@ -95,8 +112,21 @@ def steps(
         obs, *_ = env.step(action)
 
 
+def free_runs(
+    agent: AgentLike | Adapter, mazes: MazeSet, fovea: Fovea, seed: int, saccades: int | None, motion: Motion
+) -> Iterator[Iterator[Step]]:
+    """The steps of one batch of `mazes` after another."""
+    for rows in _batches(np.arange(len(mazes)), mazes, _PIXELS_AT_ONCE):
+        yield steps(agent, mazes[rows], fovea, [seed, rows[0]], saccades, motion=motion)
+
+
 def rollout(
-    agent: AgentLike | Adapter, mazes: Sequence[Maze], fovea: Fovea, seed: int = 0, saccades: int | None = None
+    agent: AgentLike | Adapter,
+    mazes: Sequence[Maze],
+    fovea: Fovea,
+    seed: int = 0,
+    saccades: int | None = None,
+    motion: Motion = PAPERS_MOTION,
 ) -> Episodes:
     """One episode on each maze, each with noise of its own."""
     agent = adapted(agent).through(fovea)
@@ -104,9 +134,9 @@ def rollout(
     gazes = []
     balls = []
     guesses: list[list[np.ndarray | None]] = []  # by batch and step
-    for rows in _batches(np.arange(len(mazes)), mazes, _PIXELS_AT_ONCE):
+    for batch in free_runs(agent, mazes, fovea, seed, saccades, motion):
         guesses.append([])
-        for step in steps(agent, mazes[rows], fovea, [seed, rows[0]], saccades):
+        for step in batch:
             dynamics = step.env.dynamics
             guesses[-1].append(agent.ball())
         gazes.append(dynamics.scanpath)
@@ -124,6 +154,7 @@ def replay(
     fovea: Fovea,
     read: Callable[[Step, np.ndarray], np.ndarray],
     seed: int = 0,
+    motion: Motion = PAPERS_MOTION,
 ) -> list[np.ndarray]:
     """Lead the agent through people's trials. Before each saccade, call `read(step, next fixations)`.
 
@@ -142,7 +173,7 @@ def replay(
         seconds = stack_padded([trials[row].duration_s for row in rows])
         # One trial's missing duration must not cost the rest of the batch theirs.
         person = Person(xy, np.nan_to_num(seconds, nan=typical_seconds))
-        moments = steps(agent, mazes[rows], fovea, [seed, rows[0]], person=person)
+        moments = steps(agent, mazes[rows], fovea, [seed, rows[0]], person=person, motion=motion)
         values = np.stack([read(step, xy[:, t + 1]) for t, step in enumerate(moments)], axis=1)
         for row, own in zip(rows, values, strict=True):
             results[row] = own[: lengths[row] - 1]

@@ -11,6 +11,7 @@ from maze_gaze_agents.core.agent import Agent
 from maze_gaze_env import Field, Fovea, MazeSet
 from maze_gaze_env.support.arrays import Observation
 from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.task.ball import Ball
 from maze_gaze_env.task.fovea import as_fovea
 
 
@@ -21,6 +22,8 @@ class Adapter:
         self.agent = as_agent(agent)
         self.privileged = bool(getattr(agent, "privileged", False))
         self.fitted_on: frozenset[str] = frozenset(getattr(agent, "fitted_on", None) or ())
+        self.task = agent.task if isinstance(agent, Agent) else {}
+        self.trained_on = agent.trained_on if isinstance(agent, Agent) else frozenset()
         self.has_priority = hasattr(agent, "priority")
         self.fovea = fovea_of(agent)
         self._takes_durations = _takes_durations(self.agent)
@@ -34,10 +37,12 @@ class Adapter:
             return Adapter(self.agent.through_any_fovea())
         return self
 
-    def reset(self, mazes: MazeSet, seed: int) -> None:
+    def reset(self, mazes: MazeSet, seed: int, ball: Ball) -> None:
         """An episode begins on each maze. Only a privileged agent learns which they are."""
         self._episodes = len(mazes)
         self._field = Field(mazes.size)
+        if hasattr(self.agent, "expect_ball"):
+            cast(interface.IsToldTheBall, self.agent).expect_ball(ball.speed, ball.turn_cost)
         if self.privileged:
             own_copy = mazes[np.arange(len(mazes))]
             cast(interface.Privileged, self.agent).reset(len(mazes), seed=seed, mazes=own_copy)

@@ -1,7 +1,8 @@
 """The base class of our own agents, which a user's may also have."""
 
 import copy
-from collections.abc import Callable, Set
+from collections.abc import Callable, Mapping, Set
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
@@ -24,6 +25,10 @@ class Agent:
     """Whether `reset` takes `mazes=`. Every table marks such an agent."""
     fovea: Fovea | None = None
     """The fovea it was trained for, if any."""
+    task: Mapping[str, Any] = MappingProxyType({})
+    """Other settings of `gym.make` that it was trained for. The benchmark and `watch` follow them."""
+    trained_on: Set[str] = frozenset()
+    """`Maze.digest` of each maze on which it learnt the task, if they were a given set. Scores on them are marked."""
     fitted_on: Set[str] = frozenset()
     """`Maze.digest` of each maze on which it was fitted to people. It is never ranked on those."""
     ball: np.ndarray | None = None

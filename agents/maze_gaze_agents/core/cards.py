@@ -4,8 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
 from maze_gaze_env import Fovea
+from maze_gaze_env.task.ball import Ball
 from maze_gaze_env.task.field import PIXELS_PER_DEGREE
 from maze_gaze_env.task.fovea import as_fovea
+from maze_gaze_env.task.settings import Settings
 
 Json = dict[str, Any]
 
@@ -31,19 +33,48 @@ class Card:
     """The version that trained it."""
     fitted_on: list[str] = field(default_factory=list)
     """`Maze.digest` of each maze on which it was fitted to people."""
+    trained_on: list[str] = field(default_factory=list)
+    """The same of each maze on which it learnt the task, if they were a given set."""
 
     @property
     def trained_for(self) -> Fovea | None:
         return None if self.fovea is None else as_fovea(self.fovea)
+
+    @property
+    def task(self) -> Json:
+        """Those settings of `gym.make`, besides the fovea, that its training depended on."""
+        return {}
+
+    def _recorded(self, *names: str) -> Json:
+        """A setting that the card lacks was at its default. A budget that was left to the maze's size is no demand."""
+        settings = Settings(**{name: self.settings[name] for name in names if name in self.settings})
+        return {name: getattr(settings, name) for name in names if getattr(settings, name) is not None}
 
 
 @dataclass(frozen=True, kw_only=True)
 class NetworkCard(Card):
     kind: Literal["network"] = "network"
     network: str
+    """One of ours, or a user's class as "my_module:MyNetwork"."""
+    arguments: Json = field(default_factory=dict)
+    """Of its constructor."""
     objective: str
     size: int
     started_from: "NetworkCard | None" = None
+
+    @property
+    def simulates_ball(self) -> bool:
+        return self.objective != "exit"
+
+    @property
+    def ball(self) -> Ball:
+        return Settings(**self._recorded("ball_speed", "turn_cost")).ball
+
+    @property
+    def task(self) -> Json:
+        if self.simulates_ball:
+            return self._recorded("max_saccades", "motor_noise", "ball_speed", "turn_cost")
+        return self._recorded("max_saccades", "motor_noise")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +83,10 @@ class BaselineCard(Card):
     algorithm: str
     width: int
     size: int
+
+    @property
+    def task(self) -> Json:
+        return self._recorded("max_saccades", "motor_noise") | {"size": self.size}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -38,6 +38,7 @@ def read_card(folder: Path) -> Card:
         check_choice("kind", document["kind"], CARDS)
         card = msgspec.convert(document, CARDS[document["kind"]])
         card.trained_for  # noqa: B018  (checks the fovea)
+        card.task  # noqa: B018
     return card
 
 

@@ -5,7 +5,7 @@ import pickle
 import torch
 from torch import Tensor
 
-from maze_gaze_agents.networks.base import NetworkAgent
+from maze_gaze_agents.networks.agent import NetworkAgent
 from maze_gaze_agents.networks.paper import PaperNetwork
 from maze_gaze_env.datasets import li2022
 from maze_gaze_env.support.errors import UserError

@@ -1,51 +1,55 @@
-"""One step of a gaze network, and the agent that runs such a network in the environment."""
+"""One step of a gaze network. Ours and a user's are subclasses alike."""
 
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from typing import Any, ClassVar, NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from maze_gaze_agents.core.agent import Agent, Observation
-from maze_gaze_agents.differentiable.batches import in_batches, threads_kept_for_batches
 from maze_gaze_agents.differentiable.fovea import FoveaLayer
-from maze_gaze_agents.differentiable.observations import position, rows_of
-from maze_gaze_env import Field, Fovea
+from maze_gaze_env import Field
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.task.fovea import FoveaLike
 
 
 class Glimpse(NamedTuple):
     seen: Tensor  # (n, 1, side, side)
     m: Tensor  # (n, 1, side, side): the fovea's acuity
     entrance: Tensor  # (n, 2) pixels
+    gaze: Tensor  # (n, 2) pixels: where it is looking now
 
 
 class Output(NamedTuple):
     gaze: Tensor  # (n, 2) pixels: where to look next
-    ball: Tensor  # (n, 2) pixels
-    memory: Any  # for the next step
-    features: Tensor  # what the outputs were read from
+    ball: Tensor | None = None  # (n, 2) pixels, if it simulates the ball
+    memory: Any = None  # for the next step
+    features: Tensor | None = None  # (n, ...): what the outputs were read from
 
 
 class GazeNetwork(nn.Module):
-    """A subclass gives `forward`. The rest is how it tells a trainer what it needs."""
+    """A subclass gives `forward`. The rest is how it tells a trainer what it needs.
 
-    name: ClassVar[str]
+    Its constructor takes the fovea and the size first. Any further argument has a default, and becomes a setting.
+    """
+
     fits_any_size: ClassVar[bool] = False
     """Whether one set of weights serves mazes of every size."""
     suits_bfloat16: ClassVar[bool] = False
     """Whether it may be trained under autocast."""
+    suits_threads: ClassVar[bool] = False
+    """Whether several threads may call it at once, each on part of a batch. It must draw nothing and keep nothing."""
     can_be_tied: ClassVar[bool] = False
     """Whether it has a `tied`."""
 
-    def __init__(self, fovea: Fovea, size: int = 20) -> None:
+    def __init__(self, fovea: FoveaLike = "paper", size: int = 20) -> None:
         super().__init__()
         self.fovea = FoveaLayer(fovea)
         self.field = Field(size)
 
     def forward(self, glimpse: Glimpse, memory: Any = None) -> Output:
-        """`memory` is None on an episode's first step. Several threads may call this at once, each on its own batch."""
-        raise NotImplementedError
+        """`memory` is None on an episode's first step, and then what the last step returned."""
+        raise UserError(f"{type(self).__name__} needs a method forward(self, glimpse, memory)")
 
     def tied(self, trained: bool) -> nn.Module:
         """A twin whose weights are parametrized so that turning the maze turns the outputs.
@@ -63,45 +67,34 @@ class GazeNetwork(nn.Module):
         """A context in which to redo an update whose gradient overflowed, if this network's can."""
         return None
 
-    def look(self, image: Tensor, gaze: Tensor, entrance: Tensor, noise: Tensor, memory: Any) -> Output:
-        """A step on the true image, through the fovea, as in training."""
-        m = self.fovea.mask(gaze, *image.shape[2:])
-        seen = self.fovea.see(image, m, noise)
-        return self(Glimpse(seen, m, entrance), memory)
+    def glimpse(self, obs: Mapping[str, Any]) -> Glimpse:
+        """What a batched observation shows. From `TorchEnv`, it keeps its gradients."""
+        seen = _as_tensor(obs["image"])
+        field = Field.of(seen)
+        gaze = field.to_pixels(_as_tensor(obs["gaze"]))
+        entrance = field.to_pixels(_as_tensor(obs["entrance"]))
+        return Glimpse(seen, self.fovea.mask(gaze, *seen.shape[2:]), entrance, gaze)
 
-    def glimpse(self, obs: Observation) -> Glimpse:
-        """What the environment's observation shows."""
-        seen = torch.tensor(obs["image"])
-        m = self.fovea.mask(position(obs, "gaze"), *seen.shape[2:])
-        return Glimpse(seen, m, position(obs, "entrance"))
+    def check_size(self, size: int) -> None:
+        if size != self.field.size and not self.fits_any_size:
+            raise UserError(f"this network is for mazes of {self.field.size} cells a side, not {size}")
+
+    def check_output(self, output: object, n: int) -> None:
+        """Of `forward`, for a batch of n."""
+        name = type(self).__name__
+        if not isinstance(output, Output):
+            raise UserError(f"{name}.forward must return Output(gaze, ball, memory), not a {type(output).__name__}")
+        positions = {"gaze": output.gaze} if output.ball is None else {"gaze": output.gaze, "ball": output.ball}
+        for part, xy in positions.items():
+            found = tuple(xy.shape) if isinstance(xy, Tensor) else type(xy).__name__
+            if found != (n, 2):
+                raise UserError(f"{name}'s {part} must be a tensor of shape {(n, 2)}, in pixels, not {found}")
+        if output.features is not None and not isinstance(output.features, Tensor):
+            raise UserError(f"{name}'s features must be one tensor, not a {type(output.features).__name__}")
 
 
-class NetworkAgent(Agent):
-    def __init__(self, network: GazeNetwork, simulates_ball: bool = True) -> None:
-        self.network = network.eval()
-        self.simulates_ball = simulates_ball
-        self.fovea = network.fovea.fovea
-
-    def reset(self, n: int, seed: int | None = None) -> None:
-        super().reset(n, seed)
-        self._memories: dict[int, Any] = {}  # of each batch, by its first row
-
-    @torch.no_grad()
-    @threads_kept_for_batches()
-    def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
-        field = self.field_of(obs)
-
-        memories = {}
-
-        def step_some(rows: slice) -> Output:
-            glimpse = self.network.glimpse(rows_of(obs, rows))
-            output = self.network(glimpse, self._memories.get(rows.start))
-            memories[rows.start] = output.memory
-            return output
-
-        self.outputs = in_batches(step_some, len(obs["image"]), pixels_each=field.side**2)
-        self._memories = memories
-        if self.simulates_ball:
-            self.ball = torch.cat([output.ball for output in self.outputs]).numpy()
-        gaze = torch.cat([output.gaze for output in self.outputs])
-        return field.to_action(gaze).clamp(-1, 1).numpy()
+def _as_tensor(batch: Any) -> Tensor:
+    """NumPy's arrays are copied, since they may be read-only."""
+    if isinstance(batch, Tensor):
+        return batch
+    return torch.tensor(batch)

@@ -1,12 +1,13 @@
 """The network of Li et al. (2022)."""
 
+from contextlib import nullcontext
+
 import torch
 from torch import Tensor, nn
 
 from maze_gaze_agents.networks.base import GazeNetwork, Glimpse, Output
 from maze_gaze_agents.networks.tying import tied_twin
-from maze_gaze_env import Field, Fovea
-from maze_gaze_env.support.errors import UserError
+from maze_gaze_env import Fovea
 
 MEMORY = 8
 
@@ -14,8 +15,8 @@ MEMORY = 8
 class PaperNetwork(GazeNetwork):
     """A memory CNN, and a saccade CNN whose two heads give the next gaze and the ball, in pixels."""
 
-    name = "paper"
     suits_bfloat16 = True
+    suits_threads = True
     can_be_tied = True
 
     def __init__(self, fovea: Fovea, size: int = 20) -> None:
@@ -46,16 +47,13 @@ class PaperNetwork(GazeNetwork):
     def forward(self, glimpse: Glimpse, memory: Tensor | None = None) -> Output:
         seen = glimpse.seen
         m = glimpse.m.detach()
-        if seen.shape[-1] != self.field.side:
-            size = Field.of(seen).size
-            raise UserError(f"this network is for mazes of {self.field.size} cells a side, not {size}")
-
         if memory is None:
             memory = seen.expand(-1, MEMORY, -1, -1)
         else:
             memory = self.memory(_stack(seen, memory, m))
         features = self.saccade(_stack(seen, memory, m))
-        with torch.autocast(seen.device.type, enabled=False):  # bfloat16 is too coarse for a position
+        is_bfloat16 = features.dtype == torch.bfloat16  # which is too coarse for a position
+        with torch.autocast(seen.device.type, enabled=False) if is_bfloat16 else nullcontext():
             return Output(self.gaze(features.float()), self.ball(features.float()), memory, features)
 
     def tied(self, trained: bool) -> nn.Module:

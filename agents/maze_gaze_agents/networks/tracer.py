@@ -1,16 +1,19 @@
 """The best network we have for the task: it learns to pass activity along corridors."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from maze_gaze_agents.networks.base import GazeNetwork, Glimpse, Output
-from maze_gaze_agents.observers.paths import PathModel, mean_position, posterior, turn_matrix
+from maze_gaze_agents.observers.paths import PathModel, cell_pixels, cells_of, mean_position, posterior, turn_matrix
 from maze_gaze_env import Fovea
-from maze_gaze_env.task.field import CELLS_PER_STEP
+from maze_gaze_env.task.ball import Ball
+from maze_gaze_env.task.field import BALL_SPEED
 
 PHASES = 3
 LOOKAHEAD = 8  # cells followed beyond the ball
@@ -31,11 +34,12 @@ class Tracer(GazeNetwork):
     Gates and turning weights start at random. Any maze size fits the same weights.
     """
 
-    name = "tracer"
     fits_any_size = True
+    suits_threads = True
 
-    def __init__(self, fovea: Fovea, size: int = 20) -> None:
+    def __init__(self, fovea: Fovea, size: int = 20, ball_speed: float = BALL_SPEED, turn_cost: float = 0.0) -> None:
         super().__init__(fovea, size)
+        self.true_ball = Ball(ball_speed, turn_cost)
         self.direct = nn.Conv2d(3, 5, 5, stride=2, padding=2)
         self.context = nn.Sequential(
             nn.Conv2d(3, 16, 5, stride=2, padding=2), nn.SiLU(), nn.Conv2d(16, 5, 3, padding=1)
@@ -55,18 +59,40 @@ class Tracer(GazeNetwork):
             steps += memory.steps
 
         longest_path = 2 * evidence.shape[-1]
-        ball_hop = min(steps * CELLS_PER_STEP, longest_path)
+        furthest_hop = min(math.ceil(steps * self.true_ball.stride), longest_path)
         model = PathModel(*(part.to(self._sums_in) for part in self.path_model(evidence, glimpse.entrance)))
-        from_the_ball_on = posterior(model, glimpse.entrance, ball_hop + LOOKAHEAD, since=ball_hop).to(evidence.dtype)
+        if self.true_ball.is_steady and furthest_hop > 0:
+            maps = posterior(model, glimpse.entrance, furthest_hop + LOOKAHEAD, since=furthest_hop).to(evidence.dtype)
+            places = self._soft_argmax(maps)
+            ball_map = maps[:, 0]
+        else:
+            maps = posterior(model, glimpse.entrance, furthest_hop + LOOKAHEAD + 1).to(evidence.dtype)
+            places, ball_map = self._between_hops(maps, glimpse.entrance, steps)
 
-        places = self._soft_argmax(from_the_ball_on)
         gaze = torch.einsum("k,nkd->nd", self.lead.softmax(0), places)
-        return Output(gaze, ball=places[:, 0], memory=Memory(evidence, steps), features=from_the_ball_on[:, 0])
+        return Output(gaze, ball=places[:, 0], memory=Memory(evidence, steps), features=ball_map)
+
+    def _between_hops(self, maps: Tensor, entrance: Tensor, steps: int) -> tuple[Tensor, Tensor]:
+        """The places from the ball on, and the ball's map, for a ball that stops between cells or waits at turns.
+
+        `maps` are from the first hop on. Turns are counted along the likeliest cell of each.
+        """
+        size = maps.shape[-1]
+        on_entrance = functional.one_hot(cells_of(entrance, size), size**2).view(-1, 1, size, size)
+        maps = torch.cat([on_entrance.to(maps), maps], 1)
+        likeliest_path = cell_pixels(maps)[maps.flatten(2).argmax(2)]
+        cells_run = self.true_ball.cells_run(likeliest_path, maps.new_full((1,), steps))
+        ball_hop = cells_run.clamp(max=maps.shape[1] - LOOKAHEAD - 2)
+
+        hops = ball_hop.long() + torch.arange(LOOKAHEAD + 2, device=maps.device)
+        maps = maps.take_along_dim(hops[:, :, None, None], 1)
+        places = self._soft_argmax(maps)
+        share_of_the_way = ball_hop.frac()[:, :, None]
+        return places[:, :-1].lerp(places[:, 1:], share_of_the_way), maps[:, 0].lerp(maps[:, 1], share_of_the_way)
 
     def ball_log_likelihood(self, features: Tensor, ball: Tensor) -> Tensor:
         """Its features are a probability map of the ball, over cells."""
-        x, y = (ball / 2).long().unbind(2)
-        cell = y * features.shape[-1] + x
+        cell = cells_of(ball.flatten(0, 1), features.shape[-1]).view(ball.shape[:2])
         chance = features.flatten(2).gather(2, cell[..., None])[..., 0]
         return chance.clamp(min=1e-20).log()
 

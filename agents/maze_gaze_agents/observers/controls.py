@@ -5,7 +5,7 @@ import numpy as np
 from maze_gaze_agents.core.agent import Agent, Observation
 from maze_gaze_env import MazeSet
 from maze_gaze_env.support.errors import UserError
-from maze_gaze_env.task.ball import ball_track
+from maze_gaze_env.task.ball import Ball
 
 
 class Random(Agent):
@@ -31,6 +31,10 @@ class PathFollower(Agent):
     """Looks at the true ball."""
 
     privileged = True
+    _true_ball = Ball()
+
+    def expect_ball(self, ball_speed: float, turn_cost: float) -> None:
+        self._true_ball = Ball(ball_speed, turn_cost)
 
     def reset(self, n: int, seed: int | None = None, mazes: MazeSet | None = None) -> None:
         if mazes is None:
@@ -42,5 +46,5 @@ class PathFollower(Agent):
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
         field = self.field_of(obs)
         self._steps += 1
-        self.ball = ball_track(self._mazes.paths, self._steps)[:, -1]
+        self.ball = self._true_ball.after(self._mazes.paths, np.array([self._steps]))[:, 0]
         return field.to_action(self.ball)

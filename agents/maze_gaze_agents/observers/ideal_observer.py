@@ -10,10 +10,10 @@ from maze_gaze_agents.core.agent import Agent, Observation, is_last_step
 from maze_gaze_agents.differentiable.batches import threads_kept_for_batches
 from maze_gaze_agents.differentiable.fovea import FoveaLayer
 from maze_gaze_agents.observers.belief import Belief
-from maze_gaze_agents.observers.visits import Visits
+from maze_gaze_agents.observers.visits import Visits, maps_by_hop
 from maze_gaze_env import Fovea
 from maze_gaze_env.support.compiling import kernel
-from maze_gaze_env.task.field import CELLS_PER_STEP
+from maze_gaze_env.task.ball import Ball
 
 _CERTAIN = 0.9995
 _LITTLE_DOUBT = 0.5  # cells' worth
@@ -31,6 +31,10 @@ class IdealObserver(Agent):
     def __init__(self, fovea: Fovea, informative: bool = True) -> None:
         self.fovea = fovea
         self.informative = informative
+        self._true_ball = Ball()
+
+    def expect_ball(self, ball_speed: float, turn_cost: float) -> None:
+        self._true_ball = Ball(ball_speed, turn_cost)
 
     def reset(self, n: int, seed: int | None = None) -> None:
         super().reset(n, seed)
@@ -41,21 +45,36 @@ class IdealObserver(Agent):
         field = self.field_of(obs)
         self.belief.observe(obs)
         last_steps = is_last_step(obs, self.belief.glimpses - 1)
-        ball_hop = CELLS_PER_STEP * self.belief.glimpses
+        ball_hop = int(self._true_ball.stride) * self.belief.glimpses
         worth = _worth_of_a_glimpse(self.fovea, field.size)
 
         def choose(solutions: list[Visits], rows: slice) -> np.ndarray:
             maps = np.zeros((3, len(solutions), field.size**2))
             for i, solution in enumerate(solutions):
                 _add_to_maps(*maps[:, i], *solution, ball_hop)
-            ball, exits, doubt = maps.reshape(3, -1, field.size, field.size)
-            if self.informative:
-                return np.stack([_greatest(ball), _next_gaze(exits, doubt, worth, last_steps[rows])])
-            return np.stack([_greatest(ball), _greatest(ball)])
+            ball_maps, exits, doubt = maps.reshape(3, -1, field.size, field.size)
 
-        balls, gazes = np.concatenate(self.belief.read(choose), axis=1)
-        self.ball = _pixels(balls, field.size)
-        return field.to_action(_pixels(gazes, field.size))
+            if self._true_ball.is_steady and ball_hop > 0:
+                balls = _pixels(_greatest(ball_maps), field.size)
+            else:
+                entrances = field.to_pixels(obs["entrance"][rows]).round()
+                balls = self._on_likeliest_paths(solutions, entrances, field.size)
+            if not self.informative:
+                return np.stack([balls, balls])
+            gazes = _pixels(_next_gaze(exits, doubt, worth, last_steps[rows]), field.size)
+            return np.stack([balls, gazes])
+
+        self.ball, gazes = np.concatenate(self.belief.read(choose), axis=1)
+        return field.to_action(gazes)
+
+    def _on_likeliest_paths(self, solutions: list[Visits], entrances: np.ndarray, size: int) -> np.ndarray:
+        """(n, 2): where a ball would be that ran through the likeliest cell of each hop."""
+        last_hop = max(solution.hop.max(initial=1) for solution in solutions)
+        paths = []
+        for solution, entrance in zip(solutions, entrances, strict=True):
+            (maps,) = maps_by_hop([solution], size, range(1, last_hop + 1))
+            paths.append(np.vstack([entrance, _pixels(_greatest(maps), size)]))
+        return self._true_ball.after(np.array(paths), np.array([self.belief.glimpses]))[:, 0]
 
 
 @lru_cache(maxsize=16)

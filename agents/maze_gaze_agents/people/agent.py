@@ -12,12 +12,13 @@ from maze_gaze_agents.core.cards import HumanlikeCard
 from maze_gaze_agents.core.storage import load_weights
 from maze_gaze_agents.differentiable.batches import threads_kept_for_batches
 from maze_gaze_agents.differentiable.observations import position
-from maze_gaze_agents.networks import GazeNetwork, network_class
+from maze_gaze_agents.networks import NETWORKS, GazeNetwork
 from maze_gaze_agents.people.backbones import backbone_for
 from maze_gaze_agents.people.features import FixationFeatures, standardised
 from maze_gaze_agents.people.head import Head
 from maze_gaze_agents.people.mixture import Mixture
 from maze_gaze_env import Field
+from maze_gaze_env.support.validation import check_choice
 from maze_gaze_env.task.fovea import as_fovea
 
 
@@ -121,7 +122,8 @@ class HumanlikeAgent(Agent):
 def load(card: HumanlikeCard, folder: Path) -> HumanlikeAgent:
     network = None
     if card.network is not None:
-        network = network_class(card.network)(as_fovea(card.fovea), card.size)
+        check_choice("network", card.network, NETWORKS)
+        network = NETWORKS[card.network](as_fovea(card.fovea), card.size)
     model = HumanlikeModel(network, card.width)
     load_weights(folder, model)
     return HumanlikeAgent(model)

@@ -46,11 +46,10 @@ class Traced(Backbone):
 
     def forward(self, obs: Observation) -> Landmarks:
         def of_some(rows: slice) -> Landmarks:
-            own = rows_of(obs, rows)
-            seen, m, entrance = self.network.glimpse(own)
+            seen, m, entrance, gaze = self.network.glimpse(rows_of(obs, rows))
             evidence = self._evidence.get(rows.start, 0) + self.network.fovea.evidence(seen, m)
             self._evidence[rows.start] = evidence
-            return self._along_the_path(evidence, entrance, position(own, "gaze"))
+            return self._along_the_path(evidence, entrance, gaze)
 
         found = in_batches(of_some, len(obs["image"]), pixels_each=Field.of(obs["image"]).side ** 2)
         return Landmarks.joined(found, torch.cat)
@@ -89,7 +88,7 @@ class ReadOut(Backbone):
     def forward(self, obs: Observation) -> Landmarks:
         self._agent.act(obs)
         aim = torch.cat([output.gaze for output in self._agent.outputs])
-        features = torch.cat([output.features for output in self._agent.outputs])
+        features = torch.cat([output.features for output in self._agent.outputs if output.features is not None])
         gaze_and_aim = torch.stack([position(obs, "gaze"), Field.of(obs["image"]).clip(aim)], 1)
         places = gaze_and_aim.repeat_interleave(COUNT // 2, 1)
         return _bare(places, context=nn.functional.layer_norm(features, (self.features,), eps=1e-12))

@@ -13,13 +13,20 @@ _DEFAULT_AGENTS = tuple(map(Bundled, ["tracer", "sim", "hybrid", "exit", "random
 
 def run(
     agents: tuple[str, ...] = _DEFAULT_AGENTS,
+    network: tuple[str, ...] = (),
     fovea: Literal["paper", "released", "none"] | None = None,
     humans: str | None = None,
     out: Path | None = None,
     mazes: str | None = None,
+    size: int | None = None,
+    layers: int | None = None,
+    turn_probability: float | None = None,
     test_only: bool = False,
     runs: int | None = None,
     saccades: int | None = None,
+    ball_speed: float | None = None,
+    turn_cost: float | None = None,
+    motor_noise: float | None = None,
     metrics: tuple[str, ...] = (),
     seed: int = 0,
 ) -> int:
@@ -27,13 +34,20 @@ def run(
 
     Args:
         agents: Bundled names, run folders or my_module:make_agent. "all" is every bundled agent.
+        network: As my_module:MyNetwork, the class of each run that trained your own.
         fovea: By default, the one that all the agents were trained for.
         humans: li2022, a scanpath file, or a folder of them. Without it, only the task is scored.
         out: A new folder. By default results, then results-2 and so on.
         mazes: li2022 for the real stimuli, or a maze file. By default people's mazes, or else the benchmark set.
+        size: Generate 200 mazes of this many cells a side. By default, the one size that the agents fit.
+        layers: Generate them with this many walks in each.
+        turn_probability: Generate them with this chance of a turn.
         test_only: Keep to the test mazes, as happens anyway if an agent was fitted to people.
         runs: Episodes on each maze. By default, about 1,000 in all.
-        saccades: In an episode. By default 11, and more in mazes of over 20 cells a side.
+        saccades: In an episode. Unless agents were trained for another budget, 11, and more in large mazes.
+        ball_speed: Pixels of path a step. By default, what the agents were trained for.
+        turn_cost: Cells of path that a turn costs the ball. By default, likewise.
+        motor_noise: A saccade's error, as a share of its length. By default, likewise.
         metrics: More columns against --humans: dtw, frechet, multimatch, quadrilateral_area.
         seed: For the noise, the agents and the bootstrap.
     """
@@ -45,11 +59,18 @@ def run(
         report = benchmark(
             _with_all_spelt_out(agents, with_authors=li2022.is_added() and fovea != "paper"),
             humans=humans,
+            network=network,
             fovea=fovea,
             mazes=None if mazes is None else named_mazes(mazes),
+            size=size,
+            layers=layers,
+            turn_probability=turn_probability,
             test_only=test_only,
             runs=runs,
             saccades=saccades,
+            ball_speed=ball_speed,
+            turn_cost=turn_cost,
+            motor_noise=motor_noise,
             metrics=metrics,
             seed=seed,
             progress=True,

@@ -7,8 +7,9 @@ from typing import Literal
 import numpy as np
 
 from maze_gaze_agents.core.adapter import Adapter
-from maze_gaze_agents.registry import load_nearest
+from maze_gaze_agents.registry import as_networks, check_needed, load_nearest
 from maze_gaze_env import Fovea, MazeSet
+from maze_gaze_env.mazes.maze import PAPER_SIZE
 from maze_gaze_env.support.validation import check_number
 from maze_gaze_env.task.fovea import as_fovea
 from maze_gaze_train.commands.shared import chosen_mazes, parse
@@ -19,6 +20,7 @@ _MAZES = 5  # unless a count is given
 def run(
     name: str,
     /,
+    network: str | None = None,
     fovea: Literal["paper", "released", "none"] | None = None,
     out: Path | None = None,
     mazes: str | None = None,
@@ -30,7 +32,8 @@ def run(
 
     Args:
         name: A bundled name, a run folder, or my_module:make_agent.
-        fovea: By default, the one that the agent was trained for.
+        network: As my_module:MyNetwork, the class of a run that trained your own.
+        fovea: By default, the one that the agent was trained for. The ball, the budget and the eye are always its own.
         out: A .gif or .mp4 to write. No display is needed then.
         mazes: li2022 for the real stimuli, benchmark, or a maze file. By default, generated from the seed.
         count: How many mazes. By default, up to 5.
@@ -38,7 +41,9 @@ def run(
         seed: For the mazes and the noise.
     """
     check_number("fps", fps, 0.1, 100)
-    agent = Adapter(load_nearest(name, fovea))
+    networks = as_networks(network)
+    check_needed(networks, [name])
+    agent = Adapter(load_nearest(name, fovea, networks))
     if fovea is not None:
         shown = as_fovea(fovea)
     elif agent.fovea is not None:
@@ -48,7 +53,7 @@ def run(
     if not agent.suits(shown):
         print(f"{name} was trained for the {agent.fovea} fovea, and looks through {shown} as you asked.")
 
-    chosen = chosen_mazes(mazes, count, seed)
+    chosen = chosen_mazes(mazes, count, seed, agent.task.get("size", PAPER_SIZE))
     if count is None:
         chosen = chosen[:_MAZES]
     frames = frames_of(agent.through(shown), chosen, shown, seed)
@@ -78,10 +83,11 @@ def _show(pictures: Iterator[np.ndarray], fps: float) -> None:
 def frames_of(agent: Adapter, mazes: MazeSet, fovea: Fovea, seed: int) -> Iterator[np.ndarray]:
     """Steps + 1 frames for each maze."""
     from maze_gaze_env.display.frames import render
-    from maze_gaze_train.rollout import steps
+    from maze_gaze_train.rollout import Motion, steps
 
+    saccades = agent.task.get("max_saccades")
     for i in range(len(mazes)):
-        for step in steps(agent, mazes[i : i + 1], fovea, [seed, i]):
+        for step in steps(agent, mazes[i : i + 1], fovea, [seed, i], saccades, motion=Motion.of(agent.task)):
             maps = agent.maps()
             yield render(step.env.dynamics, [0], maps)[0]
         yield render(step.env.dynamics, [0], maps)[0]

@@ -1,5 +1,6 @@
 """What the table and the page say round their numbers."""
 
+from dataclasses import MISSING, fields
 from typing import NamedTuple
 
 from maze_gaze_env.support.words import counted
@@ -18,6 +19,8 @@ MARKS = {
     "fitted": Mark("†", "was fitted to people, on other mazes"),
     "kernel": Mark("‡", "has no priority map: its bits use a kernel fitted round its next gaze"),
     "other_fovea": Mark("§", "was trained for another fovea"),
+    "other_task": Mark("‖", "was trained for other settings of the task"),
+    "trained_on": Mark("¶", "was trained on some or all of these mazes"),
 }
 
 
@@ -32,6 +35,10 @@ def summary(results: Results) -> str:
     parts = [f"{mazes} × {conditions.runs} runs", f"{conditions.fovea} fovea"]
     if conditions.saccades != MAX_SACCADES:
         parts.append(counted(conditions.saccades, "saccade"))
+    for setting in fields(conditions):
+        value = getattr(conditions, setting.name)
+        if setting.default is not MISSING and value != setting.default:
+            parts.append(f"{setting.name.replace('_', ' ')} {value:g}")
     if results.people_data is not None:
         parts.append(f"{counted(len(results.people_data.subjects), 'subject')} ({results.people_data.source})")
     return ", ".join(parts)

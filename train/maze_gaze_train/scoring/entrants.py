@@ -1,15 +1,16 @@
-"""Load the agents of a benchmark, and settle the fovea that they all look through."""
+"""Load the agents of a benchmark, and settle the fovea that they all look through and the task that they all do."""
 
 import itertools
 import os
 import traceback
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from maze_gaze_agents.core.adapter import Adapter
 from maze_gaze_agents.core.blame import FAULTS, describe, place_of
+from maze_gaze_agents.core.own_code import NotFound
 from maze_gaze_agents.interface import AgentLike
-from maze_gaze_agents.registry import NoSuchAgent, foveas_of, is_factory, load_agent, load_nearest
+from maze_gaze_agents.registry import check_needed, foveas_of, is_factory, load_agent, load_nearest
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.files import PathLike
 from maze_gaze_env.task.fovea import FOVEAS, Fovea, FoveaLike, as_fovea
@@ -21,8 +22,20 @@ class Entrants(NamedTuple):
     agents: dict[str, Adapter]
     failures: dict[str, Row]  # of users' agents that raised while being made
 
+    def values_of(self, setting: str) -> dict[str, Any]:
+        """By each agent whose training depended on this setting of `gym.make`."""
+        return {name: agent.task[setting] for name, agent in self.agents.items() if setting in agent.task}
 
-def load_agents(given: Mapping[str, AgentLike | PathLike], asked: FoveaLike) -> Entrants:
+    def shared(self, setting: str, flag: str) -> Any:
+        """The value that they were trained for, of a setting that matters to some."""
+        values = self.values_of(setting)
+        if len(set(values.values())) > 1:
+            listing = "; ".join(f"{name}: {value:g}" for name, value in values.items())
+            raise UserError(f"the agents were trained for different {setting} ({listing}): choose one with {flag}")
+        return next(iter(values.values()))
+
+
+def load_agents(given: Mapping[str, AgentLike | PathLike], asked: FoveaLike, networks: Sequence[str] = ()) -> Entrants:
     """`given` holds agents, and names for `load_agent`. A name that leads nowhere is refused."""
     agents = {}
     failures = {}
@@ -33,17 +46,18 @@ def load_agents(given: Mapping[str, AgentLike | PathLike], asked: FoveaLike) -> 
             continue
         try:
             agents[name] = Adapter(load_agent(entry) if isinstance(entry, str) else entry)
-        except NoSuchAgent:
+        except NotFound:
             raise
         except FAULTS as error:
             failures[name] = failed_row(error, entry)
 
+    check_needed(networks, list(stored.values()))
     trained_for = {name: foveas_of(entry) for name, entry in stored.items()}
     trained_for |= {name: [agent.fovea] for name, agent in agents.items() if agent.fovea is not None}
     fovea = _shared_fovea(trained_for) if asked is None else as_fovea(asked)
 
     for name, entry in stored.items():
-        agents[name] = Adapter(load_nearest(entry, fovea))
+        agents[name] = Adapter(load_nearest(entry, fovea, networks))
     return Entrants(fovea, {name: agent.through(fovea) for name, agent in agents.items()}, failures)
 
 

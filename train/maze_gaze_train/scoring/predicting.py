@@ -8,7 +8,7 @@ import polars as pl
 from maze_gaze_agents.core.adapter import Adapter
 from maze_gaze_env import Field, Fovea
 from maze_gaze_env.datasets import Humans, is_test_maze
-from maze_gaze_train.rollout import Step, replay
+from maze_gaze_train.rollout import PAPERS_MOTION, Motion, Step, replay
 from maze_gaze_train.scoring.inter_subject import inter_subject_bits
 from maze_gaze_train.scoring.kernel import Kernel
 from maze_gaze_train.scoring.tables import predictions_table
@@ -30,10 +30,13 @@ def bits_of(priority: np.ndarray, field: Field, xy: np.ndarray) -> np.ndarray:
 class Predicting:
     """`people` are scored, on their test mazes. What has to be fitted is fitted on `everyone`'s other mazes."""
 
-    def __init__(self, everyone: Humans, people: Humans, fovea: Fovea, seed: int) -> None:
+    def __init__(
+        self, everyone: Humans, people: Humans, fovea: Fovea, seed: int, motion: Motion = PAPERS_MOTION
+    ) -> None:
         self.people = people
         self.fovea = fovea
         self.seed = seed
+        self.motion = motion
         self.field = Field(people.mazes[0].size)
         self.test = people.where(lambda maze_trial: is_test_maze(maze_trial.maze) and len(maze_trial.trial.xy) > 1)
         self.training = everyone.where(
@@ -72,4 +75,4 @@ class Predicting:
     def _replay(
         self, agent: Adapter, people: Humans, read: Callable[[Step, np.ndarray], np.ndarray]
     ) -> list[np.ndarray]:
-        return replay(agent, people.maze_trials, self.fovea, read, self.seed)
+        return replay(agent, people.maze_trials, self.fovea, read, self.seed, self.motion)

@@ -9,7 +9,9 @@ import msgspec
 import numpy as np
 
 from maze_gaze_env import MazeSet
+from maze_gaze_env.mazes.maze import PAPER_SIZE
 from maze_gaze_env.support.files import PathLike, read_document, reading, write_document
+from maze_gaze_env.task.field import BALL_SPEED
 from maze_gaze_train.scoring.behaviour import Behaviour
 from maze_gaze_train.scoring.bootstrap import Estimate, Interval
 from maze_gaze_train.scoring.scores import SCORES
@@ -27,6 +29,12 @@ class Conditions:
     runs: int
     saccades: int
     resamples: int
+    ball_speed: float = BALL_SPEED
+    turn_cost: float = 0.0
+    motor_noise: float = 0.0
+    size: int = PAPER_SIZE
+    layers: int | None = None  # these two are None unless they were asked of the generator
+    turn_probability: float | None = None
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from maze_gaze_agents.registry import Bundled, load_agent
 from maze_gaze_env import MazeSet
 from maze_gaze_env.datasets import Humans
 from maze_gaze_env.task.fovea import as_fovea
-from maze_gaze_train.rollout import Episodes, rollout
+from maze_gaze_train.rollout import Episodes, Motion, rollout
 from maze_gaze_train.scoring.behaviour import describe
 from maze_gaze_train.scoring.bootstrap import estimate
 from maze_gaze_train.scoring.predicting import Predicting
@@ -57,9 +57,10 @@ class Scorer:
         self.subjects = 0 if predicting is None else len(predicting.people.subjects)
 
     def agent_row(self, agent: Adapter) -> Row:
-        episodes = rollout(
-            agent, self.mazes[self.maze_of_run], self.fovea, self.conditions.seed, self.conditions.saccades
-        )
+        conditions = self.conditions
+        task = vars(conditions) | {"max_saccades": conditions.saccades}
+        mazes = self.mazes[self.maze_of_run]
+        episodes = rollout(agent, mazes, self.fovea, conditions.seed, conditions.saccades, Motion.of(task))
         fixations = Fixations.of_episodes(episodes, self.maze_of_run, self.mazes)
         if self.predicting is None:
             row = self.row(Tables(self.mazes, fixations), [Kind.TASK])
@@ -70,6 +71,8 @@ class Scorer:
             "fitted": bool(agent.fitted_on),
             "kernel": "bits" in row.scores and not agent.has_priority,
             "other_fovea": not agent.suits(self.fovea),
+            "other_task": any(task[name] != value for name, value in agent.task.items()),
+            "trained_on": bool(agent.trained_on) and any(maze.digest in agent.trained_on for maze in self.mazes),
         }
         marks = [mark for mark in applies if applies[mark]]
         return replace(row, marks=marks, behaviour=describe(fixations, self.mazes), fixations=fixations)

@@ -9,7 +9,8 @@ from typing import Any
 from maze_gaze_agents.registry import BUILT_IN, Bundled, foveas_of
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.validation import check_choice, check_integer
-from maze_gaze_train.training.recipe import Recipe
+from maze_gaze_train.rollout import Motion
+from maze_gaze_train.training.recipe import GENERATOR_SETTINGS, Recipe
 from maze_gaze_train.training.registry import RECIPES, asks_for_something, preset
 
 MAX_RUNS = 10_000
@@ -18,10 +19,11 @@ _FOVEA_SETTINGS = ("fovea", "tau", "noise")
 Point = dict[str, Any]  # a place on the grid. None along a setting that makes no difference there
 
 
-def expand(grid: dict[str, Any], shared: dict[str, Any], with_people: bool) -> dict[Recipe, Point]:
+def expand(grid: dict[str, Any], shared: dict[str, Any], scored_on_given_mazes: bool) -> dict[Recipe, Point]:
     """Each distinct run, and its place on the grid."""
     axes = {key: values if isinstance(values, list) else [values] for key, values in grid.items()}
-    _check_keys(axes, shared)
+    arguments = _arguments_of_networks(axes, shared)
+    _check_keys(axes, shared, arguments)
     check_integer("the number of runs", math.prod(map(len, axes.values())), 1, MAX_RUNS)
 
     points: dict[Recipe, Point] = {}
@@ -33,17 +35,20 @@ def expand(grid: dict[str, Any], shared: dict[str, Any], with_people: bool) -> d
         name = settings.pop("agent")
         check_choice("agent", name, [*RECIPES, *BUILT_IN])
         if name in BUILT_IN:
-            recipe, ignored = _untrained(name, settings, with_people)
+            recipe, ignored = _untrained(name, settings, scored_on_given_mazes)
         else:
             default = preset(name, settings.pop("recipe", "fast"))
+            own = [*vars(default), *default.arguments_taken(settings)]
+            of_other_networks = {key for key in settings if key in arguments and key not in own}
+            settings = {key: value for key, value in settings.items() if key not in of_other_networks}
             asked = default.updated(settings)
             idle = asked.idle(settings)
             for key, reason in idle.items():
                 if key in axes or asks_for_something(key, asked, default):
                     wasted[key] = reason
             used |= settings.keys() - idle.keys()
-            ignored = set(idle)
-            recipe = _without(ignored, asked, default)
+            ignored = idle.keys() | of_other_networks
+            recipe = _without(idle, asked, default)
         points.setdefault(recipe, {key: None if key in ignored else value for key, value in point.items()})
 
     for key, reason in wasted.items():
@@ -52,9 +57,17 @@ def expand(grid: dict[str, Any], shared: dict[str, Any], with_people: bool) -> d
     return points
 
 
-def _check_keys(axes: dict[str, list[Any]], shared: dict[str, Any]) -> None:
+def _arguments_of_networks(axes: dict[str, list[Any]], shared: dict[str, Any]) -> set[str]:
+    """Of the user's own, which are keys too."""
+    networks = axes.get("network", [])
+    if "network" in shared:
+        networks = [shared["network"]]
+    return {name for network in networks for name in RECIPES["sim"].arguments_taken({"network": network})}
+
+
+def _check_keys(axes: dict[str, list[Any]], shared: dict[str, Any], arguments: set[str]) -> None:
     settings = {field.name for recipe in RECIPES.values() for field in fields(recipe)}
-    known = ["agent", *sorted(settings - {"name"} | {"recipe"})]
+    known = ["agent", *sorted(settings - {"name", "arguments"} | {"recipe"} | arguments)]
     for key in [*axes, *shared]:
         check_choice("setting", key, known)
 
@@ -66,11 +79,11 @@ def _check_keys(axes: dict[str, list[Any]], shared: dict[str, Any]) -> None:
             raise UserError(f"runs that differ only in {key} are one run: give it one value, under [train]")
 
 
-def _untrained(name: str, settings: dict[str, Any], with_people: bool) -> tuple[Recipe, set[str]]:
+def _untrained(name: str, settings: dict[str, Any], scored_on_given_mazes: bool) -> tuple[Recipe, set[str]]:
     """The recipe of an agent with nothing to learn, and the settings that do not matter to it."""
-    relevant = {*_FOVEA_SETTINGS, "seed"}
-    if not with_people:  # who would bring their own mazes
-        relevant.add("size")
+    relevant = {*_FOVEA_SETTINGS, "seed", "max_saccades", *Motion._fields}
+    if not scored_on_given_mazes:
+        relevant |= {"size", *GENERATOR_SETTINGS}
     recipe = Recipe(name).updated({key: value for key, value in settings.items() if key in relevant})
 
     trained_for = foveas_of(Bundled(name))

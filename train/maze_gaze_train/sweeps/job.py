@@ -7,17 +7,13 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from maze_gaze_agents.registry import Bundled
-from maze_gaze_env import generate_mazes
+from maze_gaze_env.datasets.named import named_mazes
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.files import writing
 from maze_gaze_train.benchmarking import benchmark
 from maze_gaze_train.scoring.results import write_results
 from maze_gaze_train.support.allocator import keep_freed_memory
 from maze_gaze_train.sweeps.plan import Run
-from maze_gaze_train.training.recipe import Recipe
-
-_MAZES = 200  # to score on, at a size that the benchmark set does not have
-_MAZE_SEED = 2**41  # beyond any run's
 
 # Libraries read these as they load, so they are set before a job's process starts.
 THREAD_LIMITS = (
@@ -79,16 +75,16 @@ class Job:
 
     def _score(self, agent: str) -> None:
         recipe = self.run.recipe
-        mazes = None
-        if self.run.scoring.humans is None and recipe.size != Recipe.size:
-            mazes = generate_mazes(_MAZES, seed=_MAZE_SEED, size=recipe.size)
+        options = asdict(self.run.scoring)
+        if options["mazes"] is not None:
+            options["mazes"] = named_mazes(options["mazes"])
         report = benchmark(
             {recipe.name: agent},
             fovea=recipe.make_fovea(),
-            mazes=mazes,
+            network=recipe.code_read().get("network"),
             references=False,
             seed=0 if self.run.trains else recipe.seed,  # trained agents differ by their weights, and share their noise
-            **asdict(self.run.scoring),
+            **options,
         )
         row = report.results.agents[recipe.name]
         if row.error is not None:

@@ -7,6 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from maze_gaze_env import MazeSet
 from maze_gaze_env.datasets import Humans
 from maze_gaze_env.support.files import reading
 from maze_gaze_train.sweeps.settings import Scoring
@@ -31,17 +32,18 @@ def folders_by_run_name(sweep: Path) -> dict[str, Path]:
     for file in sorted(sweep.glob(f"*/{identity.FILE}")):
         held = identity.read_identity(file.parent)
         with reading(file):
-            default = RECIPES[held.settings.pop("name")]
-            recipe = default.updated({key: value for key, value in held.settings.items() if hasattr(default, key)})
+            recipe = RECIPES[held.settings["name"]].restored(held.settings)
         found[run_name(recipe, held.inputs)] = file.parent
     return found
 
 
-def scores_name(scoring: Scoring, people: Humans | None) -> str:
+def scores_name(scoring: Scoring, people: Humans | None, mazes: MazeSet | None) -> str:
     """Scoring a run otherwise needs no new training."""
     settings = asdict(scoring) | {"scoring": _SCORING}
     if people is not None:
         settings["people"] = people.digest
+    if mazes is not None:
+        settings["mazes"] = mazes.digest
     return f"scores-{_fingerprint(settings)}.json"
 
 

@@ -14,11 +14,14 @@ class Scoring(Options):
     """The `[benchmark]` table."""
 
     humans: str | None = None
+    mazes: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.humans is None:
             self.check_without_people()
+        if self.humans is not None or self.mazes is not None:
+            self.check_with_given_mazes()
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,14 @@
-"""The data, weights and mazes that a recipe only names. When their content changes, it describes another run."""
+"""The data, weights, mazes and code that a recipe only names. When their content changes, it describes another run."""
 
 import hashlib
 from pathlib import Path
 
+from maze_gaze_agents.core.own_code import code_named
 from maze_gaze_agents.core.storage import WEIGHTS
 from maze_gaze_agents.registry import agent_names
 from maze_gaze_env import generate_mazes
 from maze_gaze_env.datasets import load_humans
+from maze_gaze_train.training.own_source import source_digest
 from maze_gaze_train.training.recipe import Recipe
 
 
@@ -16,6 +18,7 @@ class Inputs:
     def __init__(self) -> None:
         self._people: dict[str, str] = {}
         self._mazes: dict[int, str] = {}
+        self._code: dict[str, str | None] = {}
 
     def of(self, recipe: Recipe) -> dict[str, str]:
         """A digest for each, as `run.json` holds them."""
@@ -30,7 +33,16 @@ class Inputs:
             if name not in agent_names() and weights.exists():  # bundled weights change only with a release
                 digests[setting] = hashlib.sha256(weights.read_bytes()).hexdigest()[:16]
 
-        if recipe.size > Recipe.size and not recipe.FITS_PEOPLE:  # only the paper's mazes are fixed for good
+        for setting, name in recipe.code_read().items():
+            if name not in self._code:
+                self._code[name] = source_digest(code_named(name, setting))
+            if digest := self._code[name]:
+                digests[setting] = digest
+
+        given = recipe.given_mazes()
+        if given is not None:
+            digests["mazes"] = given.digest
+        elif recipe.size > Recipe.size and not recipe.FITS_PEOPLE:  # only the paper's mazes are fixed for good
             if recipe.size not in self._mazes:
                 self._mazes[recipe.size] = generate_mazes(1, seed=0, size=recipe.size)[0].digest
             digests["size"] = self._mazes[recipe.size]

@@ -1,16 +1,24 @@
 """The settings that all trainers take. Every field of a recipe is a flag of `maze-gaze train` and a TOML key."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import asdict, dataclass, replace
+import json
+import os
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from tyro.conf import Suppress
 
+from maze_gaze_env import Maze, MazeSet
+from maze_gaze_env.datasets.named import named_mazes
+from maze_gaze_env.mazes.generator import Layers, Probability
+from maze_gaze_env.mazes.walking import TURN_PROBABILITY
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.validation import Validated, between
+from maze_gaze_env.task.field import BALL_SPEED
 from maze_gaze_env.task.fovea import FOVEAS, Fovea
-from maze_gaze_train.support.toml_settings import updated
+from maze_gaze_env.task.settings import BallSpeed, MotorNoise, Settings, TurnCost
+from maze_gaze_train.support.toml_settings import as_keywords, updated
 
 if TYPE_CHECKING:
     from maze_gaze_train.training.trainer import Trainer
@@ -18,6 +26,23 @@ if TYPE_CHECKING:
 Count = Annotated[int, between(1, 65_536)]
 Share = Annotated[float, between(0, 1)]
 Amount = Annotated[float, between(0)]
+
+GENERATOR_SETTINGS = ("layers", "turn_probability")
+BALL_SETTINGS = ("ball_speed", "turn_cost")
+TASK_SETTINGS = ("mazes", *GENERATOR_SETTINGS, "max_saccades", *BALL_SETTINGS, "motor_noise")  # besides fovea and size
+
+
+class GivenMazes(str):
+    """A name for mazes that were handed over in Python, which keeps hold of them."""
+
+    mazes: MazeSet
+
+    @classmethod
+    def of(cls, mazes: Sequence[Maze]) -> Self:
+        given = MazeSet.of(mazes)
+        name = cls(f"{len(given)} given mazes")
+        name.mazes = given
+        return name
 
 
 @dataclass(frozen=True)
@@ -28,6 +53,8 @@ class Recipe(Validated):
     """As "module:class". The class is made from a recipe."""
     INCIDENTAL: ClassVar[tuple[str, ...]] = ("threads", "checkpoint_seconds", "probe")
     """Settings that may change on resuming."""
+    NAMING: ClassVar[tuple[str, ...]] = ("name", "mazes")
+    """Settings that lead to a file or to code. What a saved run says of them is never followed."""
     FITS_PEOPLE: ClassVar[bool] = False
 
     name: Suppress[str]
@@ -39,6 +66,20 @@ class Recipe(Validated):
     """Replaces the preset's noise, a standard deviation."""
     size: Annotated[int, between(8, 128)] = 20
     """Cells along a maze's side."""
+    mazes: str | None = None
+    """Train on a maze file, benchmark or li2022, and not on fresh mazes. They set the size."""
+    layers: Layers | None = None
+    """Walks laid in each maze. By default 2.5 times the size."""
+    turn_probability: Probability = TURN_PROBABILITY
+    """Of a walk, at each cell where it may turn."""
+    max_saccades: Annotated[int, between(1, 1000)] | None = None
+    """In an episode. By default 11, and more in mazes of over 20 cells a side."""
+    ball_speed: BallSpeed = BALL_SPEED
+    """Pixels of path a step."""
+    turn_cost: TurnCost = 0.0
+    """Cells of path that the ball loses at each turn."""
+    motor_noise: MotorNoise = 0.0
+    """A saccade's error on each axis, as a share of its length."""
     seed: Annotated[int, between(0, 2**32 - 1)] = 0
     iterations: Annotated[int, between(1)] = 1000
     """The budget, in updates. Give this or --minutes."""
@@ -59,21 +100,65 @@ class Recipe(Validated):
             fovea = replace(fovea, noise=self.noise)
         return fovea
 
+    @property
+    def saccades(self) -> int:
+        """The steps in an episode."""
+        return Settings(size=self.size, max_saccades=self.max_saccades).saccades
+
+    def given_mazes(self) -> MazeSet | None:
+        if self.mazes is None:
+            return None
+        return _mazes_named(self.mazes)
+
+    def task(self) -> Settings:
+        """As `gym.make` would have it."""
+        unused = self.idle(GENERATOR_SETTINGS)
+        settings = {name: getattr(self, name) for name in TASK_SETTINGS if name not in unused}
+        settings["mazes"] = self.given_mazes()
+        return Settings(self.make_fovea(), size=self.size, **settings)
+
     def trainer(self) -> "Trainer":
         return resolve_name(self.TRAINER)(self)
 
     def updated(self, settings: Mapping[str, Any]) -> Self:
-        return updated(self, settings, f"setting for {self.name}")
+        """With settings that the user has given."""
+        changes = as_keywords(settings)
+        if changes.get("mazes") is not None:
+            changes["mazes"] = _name_of_mazes(changes["mazes"])
+            if "size" not in changes:
+                changes["size"] = _mazes_named(changes["mazes"]).size
+        return updated(self, changes, f"setting for {self.name}")
+
+    def restored(self, saved: Mapping[str, Any]) -> Self:
+        """With settings that a saved run holds. Nothing that they name is opened."""
+        known = {field.name for field in fields(self)} - {"name"}
+        return replace(self, **{name: value for name, value in saved.items() if name in known})
 
     def to_json(self) -> dict[str, Any]:
-        return {name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()}
+        return json.loads(json.dumps(vars(self)))
 
     # A subclass overrides those of the rest that apply to it.
 
     def idle(self, settings: Collection[str]) -> dict[str, str]:
         """Which of these settings the others leave with no effect, and why."""
-        if "iterations" in settings and self.minutes is not None:
-            return {"iterations": "minutes is the budget"}
+        reasons = {}
+        if self.minutes is not None:
+            reasons["iterations"] = "minutes is the budget"
+        if self.mazes is not None:
+            reasons |= dict.fromkeys(GENERATOR_SETTINGS, "the mazes are given")
+        reasons |= self.unused_task()
+        return {name: reason for name, reason in reasons.items() if name in settings}
+
+    def unused_task(self) -> dict[str, str]:
+        """The settings of the task that this trainer takes no notice of, and why."""
+        return {}
+
+    def arguments_taken(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """Further settings that it would take along with these, each with a `default` and a `kind`."""
+        return {}
+
+    def code_read(self) -> dict[str, str]:
+        """The settings that name the user's own code."""
         return {}
 
     def as_published(self) -> Self:
@@ -91,3 +176,17 @@ class Recipe(Validated):
     def suits_size(self, size: int) -> bool:
         """Whether the trained agent can solve mazes of `size` cells a side."""
         return True
+
+
+def _name_of_mazes(mazes: Any) -> str:
+    if isinstance(mazes, str):
+        return mazes
+    if isinstance(mazes, os.PathLike):
+        return os.fspath(mazes)
+    return GivenMazes.of(mazes)
+
+
+def _mazes_named(name: str) -> MazeSet:
+    if isinstance(name, GivenMazes):
+        return name.mazes
+    return named_mazes(name)

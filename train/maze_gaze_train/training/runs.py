@@ -106,6 +106,9 @@ class _Run:
         minutes = round(self.position.seconds / 60, 2)
         spent = Spent(self.position.iteration, self.trainer.glimpses, minutes, torch.get_num_threads())
         card = replace(self.trainer.card(), settings=self.recipe.to_json(), spent=spent, maze_gaze=version("maze-gaze"))
+        mazes = self.recipe.given_mazes()
+        if mazes is not None:
+            card = replace(card, trained_on=sorted({*card.trained_on, *(maze.digest for maze in mazes)}))
         save_agent(self.folder, card, self.trainer.weights())
 
     def _update(self) -> None:

@@ -1,11 +1,15 @@
 """Episodes that lengthen as the network masters them, and noise that rises to the fovea's own."""
 
+from dataclasses import replace
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from torch import Tensor
 
+from maze_gaze_env import MazeSet
+from maze_gaze_env.mazes.maze import WALL
 from maze_gaze_env.task.field import CELLS_PER_STEP, EXIT_RADIUS
-from maze_gaze_train.training.backprop.mazes import Batch, MazeSource
 from maze_gaze_train.training.backprop.settings import Backprop
 
 _MASTERY = 0.7  # the share of episodes that must end within the exit's radius of their target
@@ -20,6 +24,14 @@ _NOISE_RISES_FROM = 0.2
 _NOISE_IS_FULL_FROM = 0.5
 
 
+class Lesson(NamedTuple):
+    """The episodes of one update."""
+
+    mazes: MazeSet
+    steps: int
+    noise: float  # as a share of the fovea's own
+
+
 class Curriculum:
     """`level` is the longest unroll so far."""
 
@@ -28,10 +40,16 @@ class Curriculum:
         self.top_level = recipe.longest_unroll
         self.level = 1 if recipe.curriculum and recipe.init is None else self.top_level
         self.mastery = torch.zeros((), device=device)
-        self.mazes = MazeSource(recipe.size, device)
-        self.small_mazes = self.mazes
+
+        task = recipe.task()
+        self.mazes = task.source
+        self.small_mazes = task.source
         if recipe.first_size is not None and not recipe.idle(["first_size"]):
-            self.small_mazes = MazeSource(recipe.first_size, device)
+            self.small_mazes = replace(task, size=recipe.first_size, layers=None).source
+
+        self.first_noise = 1.0
+        if recipe.first_noise is not None and task.fovea.noise > 0 and not recipe.idle(["first_noise"]):
+            self.first_noise = recipe.first_noise / task.fovea.noise
 
     def record(self, last_errors: Tensor) -> None:
         on_target = (last_errors <= EXIT_RADIUS).float().mean()
@@ -46,13 +64,13 @@ class Curriculum:
             self.level += 1
             self.mastery.zero_()
 
-    def episodes(self, progress: float, host: np.random.Generator, rng: torch.Generator) -> tuple[Batch, int]:
-        """Mazes, and how many steps to unroll."""
+    def lesson(self, progress: float, rng: np.random.Generator) -> Lesson:
         is_early = self.level <= _SMALL_LEVELS and self.level < self.top_level
         source = self.small_mazes if is_early else self.mazes
-        batch = source.sample(self.recipe.batch, host, rng)
+        mazes = source.sample(self.recipe.batch, rng)
+        noise = self._noise(progress)
         if not self.recipe.curriculum:
-            return batch, self.top_level
+            return Lesson(mazes, self.top_level, noise)
 
         backward = self.recipe.objective == "exit" and progress < _BACKWARD_UNTIL
         # Most balls arrive well before the last step, so the longest unrolls are needed only now and then.
@@ -60,25 +78,35 @@ class Curriculum:
             fewest = self.top_level // 2
         else:
             fewest = 3 * self.top_level // 4
-        drawn = int(host.integers(fewest, self.top_level, endpoint=True))
+        drawn = int(rng.integers(fewest, self.top_level, endpoint=True))
         steps = min(max(drawn, 1), self.level)
         if backward:
-            batch = self._near_the_exit(batch, steps, rng)
-        return batch, steps
+            mazes = last_cells(mazes, self._cells_to_go(steps, rng))
+        return Lesson(mazes, steps, noise)
 
-    def noise(self, progress: float) -> float:
-        """As a share of the fovea's own."""
-        first = self.recipe.first_noise
-        full = self.recipe.make_fovea().noise
-        if first is None or full == 0 or self.recipe.idle(["first_noise"]):
-            return 1.0
+    def _noise(self, progress: float) -> float:
         rises_from = _NOISE_RISES_FROM if self.recipe.init is None else 0
-        return float(np.interp(progress, [rises_from, _NOISE_IS_FULL_FROM], [first / full, 1]))
+        return float(np.interp(progress, [rises_from, _NOISE_IS_FULL_FROM], [self.first_noise, 1]))
 
-    def _near_the_exit(self, batch: Batch, steps: int, rng: torch.Generator) -> Batch:
+    def _cells_to_go(self, steps: int, rng: np.random.Generator) -> np.ndarray:
         pace = CELLS_PER_STEP
         if self.level < self.top_level:
             pace -= 1  # gentler while it learns
         most = pace * steps
-        cells_to_go = torch.randint(most // 2, most + 1, (self.recipe.batch,), generator=rng, device=rng.device)
-        return batch.last_cells(cells_to_go)
+        return rng.integers(most // 2, most, self.recipe.batch, endpoint=True)
+
+
+def last_cells(mazes: MazeSet, cells: np.ndarray) -> MazeSet:
+    """The same mazes, entered `cells` (n,) before the exit, with a wall put in behind."""
+    start = np.maximum(mazes.lengths - 1 - cells, 0)
+    shortened = np.flatnonzero(start)
+    behind = mazes.paths[shortened, start[shortened] - 1]
+    entrance = mazes.paths[shortened, start[shortened]]
+    x, y = ((behind + entrance) // 2).T
+    images = mazes.images.copy()
+    images[shortened, y, x] = WALL
+
+    longest = mazes.paths.shape[1]
+    places = np.minimum(start[:, None] + np.arange(longest), longest - 1)
+    paths = np.take_along_axis(mazes.paths, places[..., None], 1)
+    return MazeSet(images, paths, mazes.lengths - start)

@@ -1,15 +1,23 @@
 """The settings of training by backprop, and the networks that are trained so."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
-from maze_gaze_env import Field
-from maze_gaze_env.support.validation import between
-from maze_gaze_train.training.recipe import Amount, Count, Recipe, Share
+from tyro.conf import Suppress
+
+from maze_gaze_agents.core.own_code import code_named, name_of, names_code
+from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.support.validation import between, check_choice, checked
+from maze_gaze_env.task.rewards import BETA, OBJECTIVES, Objective
+from maze_gaze_train.support.toml_settings import as_keywords
+from maze_gaze_train.training.backprop.arguments import OUR_NETWORKS, Arguments, as_pairs, checked_values, own_arguments
+from maze_gaze_train.training.recipe import BALL_SETTINGS, Amount, Count, Recipe, Share
 
 if TYPE_CHECKING:
     from maze_gaze_agents.networks import GazeNetwork
+
+_BESIDE_SETTINGS = ("agent", "recipe", "config", "out", "help")  # a sweep's keys, and the command's own flags
 
 
 @dataclass(frozen=True)
@@ -18,14 +26,22 @@ class Backprop(Recipe):
 
     TRAINER: ClassVar[str] = "maze_gaze_train.training.backprop.trainer:BackpropTrainer"
     INCIDENTAL: ClassVar[tuple[str, ...]] = (*Recipe.INCIDENTAL, "compile", "device")
+    NAMING: ClassVar[tuple[str, ...]] = (*Recipe.NAMING, "network", "arguments", "objective")
 
-    network: Literal["paper", "tracer"] = "paper"
-    objective: Literal["exit", "sim", "hybrid"] = "sim"
+    network: str = "paper"
+    """paper, tracer, or your own GazeNetwork as my_module:MyNetwork. Its arguments are then settings too."""
+    arguments: Suppress[Arguments] = ()
+    objective: str = "sim"
+    """exit, sim, hybrid, or your own function of the unroll as my_module:my_loss."""
+    beta: Amount = BETA
+    """Under hybrid, how many times the ball's squared error counts for the exit's."""
+    saccade_cost: Amount = 0.0
+    """Added to the loss for each pixel of the mean saccade's length."""
     iterations: Annotated[int, between(1)] = 11_000
     """The budget, in updates. Give this or --minutes."""
     batch: Count = 16
     steps: Annotated[int, between(1, 1000)] | None = None
-    """The longest unroll. By default an episode: 11, and more in mazes of over 20 cells a side."""
+    """The longest unroll. By default an episode."""
     optimizer: Literal["soap", "adam"] = "soap"
     decay: bool = True
     """Warm the learning rate up, hold it, then lower it linearly to zero."""
@@ -50,25 +66,85 @@ class Backprop(Recipe):
     init: str | None = None
     """A run folder or bundled agent whose weights to start from, with the curriculum done."""
     device: str = "cpu"
-    """cpu, or cuda. With cuda, also raise --batch."""
+    """Any of torch's, such as cuda or mps. On a GPU, also raise --batch."""
     bfloat16: bool = True
     """Run the paper network's convolutions in bfloat16, if the processor has it."""
     compile: bool = True
     """Use torch.compile, if there is a C++ compiler."""
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_name("network", self.network, OUR_NETWORKS, "my_module:MyNetwork")
+        _check_name("objective", self.objective, OBJECTIVES, "my_module:my_loss")
+
     @property
     def longest_unroll(self) -> int:
         if self.steps is None:
-            return Field(self.size).saccades
+            return self.saccades
         return self.steps
 
+    @property
+    def has_own_objective(self) -> bool:
+        return self.objective not in OBJECTIVES
+
+    @property
+    def weights(self) -> Objective:
+        """Of one of the paper's objectives."""
+        if self.objective == "hybrid":
+            return OBJECTIVES["hybrid"]._replace(ball=self.beta)
+        return OBJECTIVES[self.objective]
+
     def network_class(self) -> type["GazeNetwork"]:
-        from maze_gaze_agents.networks import network_class  # it imports torch
+        from maze_gaze_agents.networks.making import network_class  # it imports torch
 
         return network_class(self.network)
 
+    def updated(self, settings: Mapping[str, Any]) -> Self:
+        """The network and the objective may be a class and a function. The network's arguments stand among the rest."""
+        changes = as_keywords(settings)
+        for name in changes.keys() & {"network", "objective"}:
+            if callable(changes[name]):
+                changes[name] = name_of(changes[name])
+        network = changes.get("network", self.network)
+
+        taken = self.arguments_taken(changes)
+        values = {name: argument.default for name, argument in taken.items()}
+        if network == self.network:
+            values |= dict(self.arguments)
+        values |= checked("arguments", changes.pop("arguments", {}), dict[str, Any])  # as a run's card has them
+        values |= {name: changes.pop(name) for name in taken if name in changes}
+        for name in changes:
+            check_choice(f"setting for {self.name}", name, [*self.setting_names(), *taken])
+
+        recipe = super().updated(changes | {"arguments": checked_values(network, values)})
+        if recipe.has_own_objective and not callable(code_named(recipe.objective, "objective")):
+            raise UserError(f"the objective {recipe.objective} must be a function")
+        return recipe
+
+    def restored(self, saved: Mapping[str, Any]) -> Self:
+        arguments = saved.get("arguments", self.arguments)
+        return super().restored({**saved, "arguments": as_pairs(dict(arguments))})
+
+    @classmethod
+    def setting_names(cls) -> list[str]:
+        return [field.name for field in fields(cls) if field.name not in ("name", "arguments")]
+
+    def arguments_taken(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        network = settings.get("network", self.network)
+        _check_name("network", network, OUR_NETWORKS, "my_module:MyNetwork")
+        return own_arguments(network, taken=[*vars(self), *_BESIDE_SETTINGS])
+
+    def code_read(self) -> dict[str, str]:
+        return {name: getattr(self, name) for name in ("network", "objective") if names_code(getattr(self, name))}
+
     def to_json(self) -> dict[str, Any]:
-        return super().to_json() | {"steps": self.longest_unroll}
+        settings = super().to_json()
+        return settings | {"steps": self.longest_unroll, "arguments": dict(settings["arguments"])}
+
+    def unused_task(self) -> dict[str, str]:
+        if self.objective == "exit":
+            return dict.fromkeys(BALL_SETTINGS, "EXIT guesses no ball")
+        return {}
 
     def idle(self, settings: Collection[str]) -> dict[str, str]:
         reasons = {setting: self._why_idle(setting) for setting in settings}
@@ -76,7 +152,11 @@ class Backprop(Recipe):
 
     def _why_idle(self, setting: str) -> str | None:
         match setting:
-            case "lost" | "late_exit" | "gaze_gradient" if self.squared_share == 1:
+            case "lost" | "late_exit" | "squared_share" if self.has_own_objective:
+                return "the objective is your own"
+            case "beta" if self.objective != "hybrid":
+                return "only HYBRID weighs two errors"
+            case "lost" | "late_exit" | "gaze_gradient" if self.squared_share == 1 and not self.has_own_objective:
                 return "the loss is squared error throughout"
             case "lost" if self.objective == "exit":
                 return "EXIT guesses no ball"
@@ -88,6 +168,8 @@ class Backprop(Recipe):
                 return f"{self.network} needs float32"
             case "first_size" if self.init is not None or not self.curriculum:
                 return "there is no curriculum"
+            case "first_size" if self.mazes is not None:
+                return "the mazes are given"
             case "first_size" if self.first_size is not None and self.first_size >= self.size:
                 return "it is no smaller than size"
             case "first_size" if self.first_size is not None and not self.network_class().fits_any_size:
@@ -123,6 +205,11 @@ class Backprop(Recipe):
 
     def suits_size(self, size: int) -> bool:
         return size == self.size or self.network_class().fits_any_size
+
+
+def _check_name(setting: str, name: object, ours: Collection[str], example: str) -> None:
+    if not names_code(name) and name not in list(ours):
+        raise UserError(f"unknown {setting} {name!r}: choose from {', '.join(ours)}, or give your own as {example}")
 
 
 DEFAULTS = [

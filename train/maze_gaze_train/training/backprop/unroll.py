@@ -1,59 +1,89 @@
-"""An episode in torch, and how it compares with the truth."""
+"""A network's episodes in `TorchEnv`, beside the truth."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
-from maze_gaze_agents.networks import Output
-from maze_gaze_env.task.field import CELLS_PER_STEP, Field
-from maze_gaze_train.training.backprop.mazes import Batch
-
-Look = Callable[..., Output]  # `GazeNetwork.look`, perhaps compiled
-
-
-def unroll(look: Look, batch: Batch, noise: Tensor, field: Field, gaze_gradient: float = 1.0) -> list[Output]:
-    """Each step's output, for standard normal `noise` (steps, n, 1, side, side)."""
-    entrance = batch.paths[:, 0].contiguous()
-    gaze = entrance.clone()
-    memory = None
-    outputs = []
-    for epsilon in noise:
-        output = look(batch.images, gaze, entrance, epsilon, memory)
-        outputs.append(output)
-        memory = output.memory
-
-        in_the_field = field.clip(output.gaze.detach())  # as in the environment
-        gradient_only = output.gaze - output.gaze.detach()
-        gaze = in_the_field + gaze_gradient * gradient_only
-    return outputs
+from maze_gaze_agents.differentiable.dynamics import Tensors
+from maze_gaze_agents.differentiable.env import TorchEnv
+from maze_gaze_agents.networks import GazeNetwork, Output
+from maze_gaze_env import MazeSet
 
 
-class Errors(NamedTuple):
-    """An unroll beside the truth. Each is (steps, n, ...)."""
+class Unroll(NamedTuple):
+    """What an objective is a function of. Positions are (steps, n, 2) pixels, after each step, unless they say."""
 
-    gaze: Tensor
+    gaze: Tensor  # where each saccade landed, or would have if the field had no edge
+    ball: Tensor | None  # the network's guess
     true_ball: Tensor
-    from_exit: Tensor  # the gaze's squared distance
-    from_ball: Tensor  # the guessed ball's
-    features: Tensor
+    entrance: Tensor  # (n, 2)
+    exit: Tensor  # (n, 2)
+    features: Tensor | None  # (steps, n, ...)
+    memory: list[Any]  # after each step
+    mazes: MazeSet  # in NumPy
 
-    @classmethod
-    def of(cls, batch: Batch, outputs: list[Output]) -> "Errors":
-        gaze = torch.stack([output.gaze for output in outputs])
-        guess = torch.stack([output.ball for output in outputs])
-        cells_run = CELLS_PER_STEP * torch.arange(1, len(outputs) + 1, device=gaze.device)
-        true_ball = batch.paths[:, cells_run.clamp(max=batch.paths.shape[1] - 1)].transpose(0, 1)
-        return cls(
-            gaze,
-            true_ball,
-            from_exit=(gaze - batch.paths[:, -1]).square().sum(2),
-            from_ball=(guess - true_ball).square().sum(2),
-            features=torch.stack([output.features for output in outputs]),
-        )
+    @property
+    def saccades(self) -> Tensor:
+        """(steps, n, 2): from each gaze to the next."""
+        return self.gaze.diff(dim=0, prepend=self.entrance[None])
 
-    def last(self, objective: str) -> Tensor:
-        """(n,) pixels by which the last step missed: the ball, or under EXIT the exit."""
-        squared = self.from_exit if objective == "exit" else self.from_ball
-        return squared[-1].detach().sqrt()
+
+class Turn(NamedTuple):
+    """One step of the network, and one of the environment."""
+
+    output: Output
+    landed: Tensor
+    true_ball: Tensor
+    obs: Tensors
+
+
+def take_turn(network: GazeNetwork, envs: TorchEnv, obs: Tensors, memory: Any, gaze_gradient: Tensor) -> Turn:
+    """`gaze_gradient` scales what later steps send back through the gaze. That passes the field's edge too."""
+    glimpse = network.glimpse(obs)
+    output = network(glimpse, memory)
+    network.check_output(output, envs.num_envs)
+
+    gradient_only = output.gaze - output.gaze.detach()
+    aim = envs.field.clip(output.gaze.detach()) + gaze_gradient * gradient_only
+    obs, _, _, _, info = envs.step(envs.to_action(aim))
+    landing_error = info["gaze"] - aim
+    return Turn(output, output.gaze + landing_error, info["ball"], obs)
+
+
+def unroll(
+    network: GazeNetwork,
+    envs: TorchEnv,
+    obs: Tensors,
+    steps: int,
+    gaze_gradient: float = 1.0,
+    take_turn: Callable[..., Turn] = take_turn,
+) -> Unroll:
+    """From the `obs` of a reset. `take_turn` may be a compiled one."""
+    entrance = envs.to_pixels(obs["entrance"])
+    damping = torch.full((), gaze_gradient, device=envs.device)  # a float would be compiled in
+    memory = None
+    turns = []
+    for _ in range(steps):
+        turn = take_turn(network, envs, obs, memory, damping)
+        turns.append(turn)
+        obs = turn.obs
+        memory = turn.output.memory
+
+    return Unroll(
+        gaze=torch.stack([turn.landed for turn in turns]),
+        ball=_stacked([turn.output.ball for turn in turns]),
+        true_ball=torch.stack([turn.true_ball for turn in turns]),
+        entrance=entrance,
+        exit=envs.tensors.exits,
+        features=_stacked([turn.output.features for turn in turns]),
+        memory=[turn.output.memory for turn in turns],
+        mazes=envs.dynamics.mazes,
+    )
+
+
+def _stacked(by_step: list[Any]) -> Tensor | None:
+    if any(tensor is None for tensor in by_step):
+        return None
+    return torch.stack(by_step)

@@ -12,12 +12,12 @@ from torch import Tensor
 from torch.nn.functional import logsigmoid
 from torch.nn.utils.rnn import pad_sequence
 
-from maze_gaze_agents.core.cards import HumanlikeCard
-from maze_gaze_agents.networks import GazeNetwork, NetworkAgent, PaperNetwork
+from maze_gaze_agents.core.cards import HumanlikeCard, NetworkCard
+from maze_gaze_agents.networks import NETWORKS, GazeNetwork, NetworkAgent, PaperNetwork
 from maze_gaze_agents.people.agent import HumanlikeAgent, HumanlikeModel
 from maze_gaze_agents.people.features import FixationFeatures, standardised
 from maze_gaze_agents.people.landmarks import Landmarks
-from maze_gaze_agents.registry import load_nearest
+from maze_gaze_agents.registry import BUILT_IN, card_of, load_nearest
 from maze_gaze_env import Field
 from maze_gaze_env.datasets import Humans
 from maze_gaze_env.support.errors import UserError
@@ -36,6 +36,7 @@ _SD_PER_MEDIAN_DEVIATION = 1.48  # of a normal distribution
 _MIRRORS = torch.tensor([[[x, 0.0], [0.0, y]] for x in (1, -1) for y in (1, -1)])
 _TURNS = torch.cat([_MIRRORS, _MIRRORS.flip(2)])
 
+_NAMES: dict[type, str] = {network: name for name, network in NETWORKS.items()}
 _padded = partial(pad_sequence, batch_first=True)
 
 
@@ -156,7 +157,7 @@ class HumanlikeTrainer(Trainer):
     def card(self) -> HumanlikeCard:
         return HumanlikeCard(
             fovea=None if self.model.fovea is None else self.model.fovea.to_json(),
-            network=None if self.network is None else self.network.name,
+            network=_NAMES.get(type(self.network)),
             width=self.recipe.width,
             size=self.field.size,
             scores=self.scores,
@@ -173,6 +174,9 @@ def _backbone(recipe: HumanlikeFit, size: int) -> GazeNetwork | None:
         return None
     if recipe.backbone == UNTRAINED:
         return PaperNetwork(fovea, size)
+    card = None if recipe.backbone in BUILT_IN else card_of(recipe.backbone, fovea)
+    if isinstance(card, NetworkCard) and card.network not in NETWORKS:
+        raise UserError(f"the backbone must be a {' or '.join(NETWORKS)} network, and {recipe.backbone} is your own")
     agent = load_nearest(recipe.backbone, fovea)
     if not isinstance(agent, NetworkAgent):
         raise UserError(f"the backbone {recipe.backbone} is not a gaze network")

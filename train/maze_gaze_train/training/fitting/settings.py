@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
 from maze_gaze_env.support.validation import between
-from maze_gaze_train.training.recipe import Count, Recipe
+from maze_gaze_train.training.recipe import TASK_SETTINGS, Count, Recipe
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,9 @@ class Fit(Recipe):
     """Trials in an update."""
     probe: Annotated[int, between(0, 100_000)] = 0
     """Mazes on which the curves' scores are taken, ten times in a run. 0 for none."""
+
+    def unused_task(self) -> dict[str, str]:
+        return dict.fromkeys(TASK_SETTINGS, "it is fitted to what people did")
 
     def people_read(self) -> dict[str, str]:
         return {"humans": self.humans}

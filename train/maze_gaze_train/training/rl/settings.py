@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
-from maze_gaze_env import Field
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.validation import between
-from maze_gaze_train.training.recipe import Amount, Count, Recipe, Share
+from maze_gaze_train.training.recipe import BALL_SETTINGS, Amount, Count, Recipe, Share
 
 
 @dataclass(frozen=True)
@@ -37,11 +36,14 @@ class Reinforcement(Recipe):
 
     @property
     def steps_per_iteration(self) -> int:
-        return self.envs * Field(self.size).saccades
+        return self.envs * self.saccades
 
     @property
     def has_replay_buffer(self) -> bool:
         return self.name == "sac"
+
+    def unused_task(self) -> dict[str, str]:
+        return dict.fromkeys(BALL_SETTINGS, "it guesses no ball")
 
 
 DEFAULTS = [

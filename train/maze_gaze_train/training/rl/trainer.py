@@ -10,7 +10,6 @@ from torch import Tensor
 from maze_gaze_agents import Agent
 from maze_gaze_agents.core.cards import BaselineCard
 from maze_gaze_agents.sb3 import MazeGazeVecEnv, baselines
-from maze_gaze_env import Field
 from maze_gaze_train.training.rl.coach import Coach
 from maze_gaze_train.training.rl.settings import Reinforcement
 from maze_gaze_train.training.trainer import Trainer
@@ -23,7 +22,7 @@ class ReinforcementTrainer(Trainer):
         self.recipe = recipe
         self.fovea = recipe.make_fovea()
         self.glimpses = 0
-        venv = MazeGazeVecEnv(recipe.envs, fovea=self.fovea, size=recipe.size)
+        venv = MazeGazeVecEnv(recipe.envs, **vars(recipe.task()))
         self.coach = Coach(venv, recipe.miss_penalty, recipe.seed)
         policy, policy_options = baselines.policy_for(recipe.name, recipe.width)
         self.model = baselines.ALGORITHMS[recipe.name](
@@ -72,7 +71,7 @@ class ReinforcementTrainer(Trainer):
 
 def _schedule(recipe: Reinforcement) -> dict[str, Any]:
     """The algorithm's options for when it updates, and how often."""
-    episode = Field(recipe.size).saccades
+    episode = recipe.saccades
     if not recipe.has_replay_buffer:
         return {"n_steps": episode, "n_epochs": recipe.epochs, "gae_lambda": 0.5}
     updates = max(1, recipe.epochs * recipe.steps_per_iteration // recipe.batch)

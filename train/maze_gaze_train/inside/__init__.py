@@ -1,0 +1,1 @@
+"""What goes on inside a gaze network at each step, as arrays."""
