@@ -16,6 +16,7 @@ from maze_gaze_env import UserError, generate_mazes
 from maze_gaze_train import benchmark, look_inside, recipe_for, train
 from maze_gaze_train.rollout import rollout
 from maze_gaze_train.training import runs
+from maze_gaze_train.training.code_digest import code_digest
 
 SOURCE = """
 from pathlib import Path
@@ -157,11 +158,47 @@ def test_edited_code_is_another_run(cli):
     cli(*command, fails="the code of the network has changed")
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "f = lambda unroll: V",
+        "f = functools.partial(max, V)",
+        "def make(weight):\n    return lambda unroll: weight\nf = make(V)",
+        "for weight in [V]:\n    def f(unroll, weight=weight): pass",
+        "C = {}\nC['w'] = torch.tensor(V)\ndef f(unroll): return [C for _ in unroll]",
+        "if True:\n    class f(torch.nn.Module):\n        @torch.no_grad()\n        def forward(self): return V",
+        "class Loss(torch.nn.Module):\n    def __init__(self, w): super().__init__(); self.w = w\nf = Loss(V)",
+    ],
+)
+@pytest.mark.parametrize("in_a_file", [True, False])
+def test_the_digest_follows_the_code_however_it_is_written(source, in_a_file):
+    def digest(value, before=""):
+        text = f"import functools, torch\n{before}{source.replace('V', value)}"
+        if in_a_file:
+            Path("mine.py").write_text(text)
+            sys.modules.pop("mine", None)
+            return code_digest(importlib.import_module("mine").f)
+        names = {"__name__": "notebook"}
+        exec(text, names)
+        return code_digest(names["f"])
+
+    assert digest("1.5") == digest("1.5", before="other = 3\n") != digest("2.5")
+
+
+def test_a_subclass_may_fix_an_argument_of_its_base(mine):
+    class Narrow(mine().Gru):
+        def __init__(self, fovea, size, noisiness=0, **keywords):
+            super().__init__(fovea, size, width=2, **keywords)
+
+    assert recipe_for("sim", network=Narrow, noisiness=0.5, **TINY).trainer().network.gru.hidden_size == 2
+
+
 def test_an_own_objective_is_what_it_learns(cli, mine):
     flags = [*FLAGS[:-1], 80, "--learning-rate", 0.05]
     cli("train", "sim", "--network", "mine:Gru", "--objective", "mine:corner", *flags, "--out", "run")
-    gaze = look_inside(load_agent("run", network=mine().Gru)).gaze
-    assert np.median(gaze, axis=0) == pytest.approx([4, 4], abs=1)  # it starts at (7, 7)
+    inside = look_inside(load_agent("run", network=mine().Gru))
+    assert inside.ball is None, "nothing has taught it one"
+    assert np.median(inside.gaze, axis=0) == pytest.approx([4, 4], abs=1)  # it starts at (7, 7)
 
 
 def test_a_sweep_over_its_arguments(cli):
@@ -191,6 +228,8 @@ def test_a_sweep_over_its_arguments(cli):
         ("width: int = 8", "width", [], "width needs a default"),
         ("bias=True", "bias=True, layers=2", [], "layers has the name of a setting"),
         ("super().__init__(fovea, size)", "super().__init__()", [], "must pass on"),
+        ("", "", ["--objective", "mine:Gru"], "must be a function"),
+        ("        self.head =", "        self.w = torch.rand(3); self.head =", [], "w is random"),
         ("def forward", "def step", [], "needs a method forward"),
         ("Output(gaze, ball, memory, features=hidden[0])", "gaze, ball", [], "not a tuple"),
         ("Output(gaze,", "Output(gaze[:, 0],", [], "gaze must be a tensor of shape (16, 2)"),

@@ -49,9 +49,9 @@ def test_the_trainer_runs_the_task_that_was_asked_for():
 def test_a_run_is_scored_and_shown_on_its_own_task(cli):
     flags = ["--ball-speed", 7, "--turn-cost", 1.3, "--motor-noise", 0.1, "--max-saccades", 5, "--size", 9]
     cli("train", "sim", *FLAGS, *flags, "--layers", 9, "--turn-probability", 0.5, "--out", "run")
-    assert load_agent("run").task == MOTION | {"max_saccades": 5, "size": 9}
+    assert load_agent("run").task == MOTION | {"max_saccades": 5, "size": 9, "layers": 9, "turn_probability": 0.5}
     said = cli("benchmark", "--agents", "run", "path-follower", "--runs", 2)
-    assert "5 saccades, ball speed 7, turn cost 1.3, motor noise 0.1, size 9" in said
+    assert "5 saccades, ball speed 7, turn cost 1.3, motor noise 0.1, size 9, layers 9" in said
     results = json.loads(Path("results/results.json").read_text())
     assert results["settings"].items() >= MOTION.items()
     assert results["agents"]["path-follower"]["ball_error"]["mean"] == 0 and results["marks"]["run"] == []
@@ -60,6 +60,14 @@ def test_a_run_is_scored_and_shown_on_its_own_task(cli):
     cli("benchmark", "--agents", "run", "tracer", fails="different ball_speed (run: 7; tracer: 10)")
     assert benchmark(["run"], turn_cost=0, runs=2)["marks"]["run"] == ["other_task"]
     cli("train", "sim", *FLAGS, *flags[2:], "--out", "run", fails="ball_speed was 7")
+
+
+def test_one_runs_budget_is_not_imposed_on_another():
+    train(recipe_for("tracer", max_saccades=3, iterations=1, probe=0), "run", quiet=True)
+    with pytest.raises(UserError, match=r"different saccades \(run: 3; tracer: 11\)"):
+        benchmark(["run", "tracer"])
+    marks = benchmark(["run", "tracer"], saccades=3, mazes=generate_mazes(3, 0), runs=2)["marks"]
+    assert marks == {"run": [], "tracer": ["other_task"]}
 
 
 def test_a_run_from_before_a_setting_had_its_default():

@@ -1,11 +1,11 @@
 """The layered maze generator: walks are laid one over another, and the last is the solution."""
 
 import importlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 from functools import cache, cached_property
 from types import ModuleType
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
@@ -32,6 +32,11 @@ class MazeGenerator(Validated):
     size: Annotated[int, between(MIN_SIZE, MAX_SIZE)] = PAPER_SIZE
     layers: Layers | None = None
     turn_probability: Probability = TURN_PROBABILITY
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> "MazeGenerator":
+        """From those settings of `gym.make` that shape mazes."""
+        return cls(**{field.name: settings[field.name] for field in fields(cls) if field.name in settings})
 
     @cached_property
     def depth(self) -> int:

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from maze_gaze_agents.core.blame import FAULTS
 from maze_gaze_agents.interface import AgentLike
 from maze_gaze_agents.registry import as_networks
-from maze_gaze_env import Field, Maze, MazeSet, Scanpaths
+from maze_gaze_env import Maze, MazeSet, Scanpaths
 from maze_gaze_env.datasets import Humans, is_test_maze, load_humans
 from maze_gaze_env.mazes import MazeGenerator
 from maze_gaze_env.support.errors import UserError
@@ -15,7 +15,6 @@ from maze_gaze_env.support.files import PathLike
 from maze_gaze_env.support.validation import check_integer
 from maze_gaze_env.task.fovea import FoveaLike
 from maze_gaze_train.report.report import Report
-from maze_gaze_train.rollout import Motion
 from maze_gaze_train.scoring.bootstrap import RESAMPLES
 from maze_gaze_train.scoring.entrants import Entrants, failed_row, load_agents
 from maze_gaze_train.scoring.held_out import fresh_mazes, held_out_trials, task_mazes
@@ -24,6 +23,7 @@ from maze_gaze_train.scoring.predicting import Predicting
 from maze_gaze_train.scoring.results import Conditions, MazeData, PeopleData, Results, Row
 from maze_gaze_train.scoring.scorer import Scorer
 from maze_gaze_train.scoring.scores import RANKED_BY, SCORES
+from maze_gaze_train.scoring.task import shared_generator, shared_motion, shared_saccades
 from maze_gaze_train.support.console import progress_bar
 
 _EPISODES = 1000  # for each agent, unless `runs` says otherwise
@@ -76,12 +76,14 @@ def benchmark(
     if humans is not None or mazes is not None:
         options.check_with_given_mazes()
     entrants = load_agents(given, fovea, as_networks(network))
-    motion = _motion(options, entrants)
+    motion = shared_motion(options, entrants.agents)
+    generator = MazeGenerator()  # given mazes are recorded by their digests
 
     if humans is None:
         predicting = None
         if mazes is None:
-            mazes = fresh_mazes(_generator(options, entrants))
+            generator = shared_generator(options, entrants.agents)
+            mazes = fresh_mazes(generator)
         mazes = task_mazes(mazes, test_only)
     else:
         everyone = load_humans(humans)
@@ -93,11 +95,11 @@ def benchmark(
         fovea=entrants.fovea.to_json(),
         seed=int(seed),
         runs=_usual_runs(mazes) if options.runs is None else options.runs,
-        saccades=_saccades(options, entrants, mazes),
+        saccades=shared_saccades(options, entrants.agents, mazes.size),
         resamples=RESAMPLES,
         size=mazes.size,
-        layers=options.layers,
-        turn_probability=options.turn_probability,
+        layers=generator.layers,
+        turn_probability=generator.turn_probability,
         **motion._asdict(),
     )
     scorer = Scorer(mazes, conditions, options.metrics, predicting)
@@ -133,30 +135,6 @@ def _by_name(agents: Mapping[str, AgentLike | PathLike] | Sequence[PathLike]) ->
     if isinstance(agents, str):
         return {agents: agents}
     return {str(name): name for name in agents}
-
-
-def _motion(options: Options, entrants: Entrants) -> Motion:
-    settings = options.given(*Motion._fields)
-    for name in Motion._fields:
-        if name not in settings and entrants.values_of(name):
-            settings[name] = entrants.shared(name, flag="--" + name.replace("_", "-"))
-    return Motion(**settings)
-
-
-def _saccades(options: Options, entrants: Entrants, mazes: MazeSet) -> int:
-    if options.saccades is not None:
-        return options.saccades
-    if entrants.values_of("max_saccades"):
-        return entrants.shared("max_saccades", flag="--saccades")
-    return Field(mazes.size).saccades
-
-
-def _generator(options: Options, entrants: Entrants) -> MazeGenerator:
-    """If the agents fit different sizes, those that do not fit the usual one fail in their own rows."""
-    sizes = set(entrants.values_of("size").values())
-    if len(sizes) == 1 and options.size is None:
-        return MazeGenerator(size=sizes.pop(), **options.generator)
-    return MazeGenerator(**options.generator)
 
 
 def _usual_runs(mazes: MazeSet) -> int:

@@ -12,21 +12,28 @@ _LIBRARIES = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "p
 
 def place_of(error: BaseException, agent: object = None) -> str | None:
     """As in "my_agent.py, line 12". `agent` may be a "module:function", and its package counts even if installed."""
-    own_package = None
+    own_module = None
     if isinstance(agent, str):
-        own_package = _package(agent.partition(":")[0])
+        own_module = agent.partition(":")[0]
     elif agent is not None:
-        own_package = _package(type(agent).__module__)
+        own_module = type(agent).__module__
 
     place = None
     for frame, line in traceback.walk_tb(error.__traceback__):
-        package = _package(frame.f_globals.get("__name__", ""))
         file = frame.f_code.co_filename
-        is_installed = file.startswith(_LIBRARIES) or "site-packages" in file or "dist-packages" in file
-        is_a_library = is_installed or not Path(file).is_file()  # compiled modules name their lost sources
-        if package not in _OURS and (package == own_package or not is_a_library):
+        if is_users_own(frame.f_globals.get("__name__", ""), file, own_module):
             place = f"{Path(file).name}, line {line}"
     return place
+
+
+def is_users_own(module: str, file: str, own_module: str | None) -> bool:
+    """The package of `own_module` is hers even if it is installed."""
+    if _package(module) in _OURS:
+        return False
+    if own_module is not None and _package(module) == _package(own_module):
+        return True
+    is_installed = file.startswith(_LIBRARIES) or "site-packages" in file or "dist-packages" in file
+    return not is_installed and Path(file).is_file()  # compiled modules name their lost sources
 
 
 def describe(error: BaseException, agent: object = None) -> str:

@@ -11,6 +11,8 @@ from maze_gaze_env.task.settings import Settings
 
 Json = dict[str, Any]
 
+_OF_ANY_TRAINING = ("max_saccades", "motor_noise", "layers", "turn_probability")
+
 
 @dataclass(frozen=True)
 class Spent:
@@ -46,9 +48,9 @@ class Card:
         return {}
 
     def _recorded(self, *names: str) -> Json:
-        """A setting that the card lacks was at its default. A budget that was left to the maze's size is no demand."""
+        """A setting that the card lacks was at its default."""
         settings = Settings(**{name: self.settings[name] for name in names if name in self.settings})
-        return {name: getattr(settings, name) for name in names if getattr(settings, name) is not None}
+        return {name: getattr(settings, name) for name in names}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,12 +61,14 @@ class NetworkCard(Card):
     arguments: Json = field(default_factory=dict)
     """Of its constructor."""
     objective: str
+    scores_the_ball: bool = True
+    """False if a user's own objective ignores it."""
     size: int
     started_from: "NetworkCard | None" = None
 
     @property
     def simulates_ball(self) -> bool:
-        return self.objective != "exit"
+        return self.scores_the_ball and self.objective != "exit"
 
     @property
     def ball(self) -> Ball:
@@ -73,8 +77,8 @@ class NetworkCard(Card):
     @property
     def task(self) -> Json:
         if self.simulates_ball:
-            return self._recorded("max_saccades", "motor_noise", "ball_speed", "turn_cost")
-        return self._recorded("max_saccades", "motor_noise")
+            return self._recorded(*_OF_ANY_TRAINING, "ball_speed", "turn_cost")
+        return self._recorded(*_OF_ANY_TRAINING)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,7 +90,7 @@ class BaselineCard(Card):
 
     @property
     def task(self) -> Json:
-        return self._recorded("max_saccades", "motor_noise") | {"size": self.size}
+        return self._recorded(*_OF_ANY_TRAINING) | {"size": self.size}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -24,9 +24,8 @@ class Given(str):
 
     @classmethod
     def of(cls, code: Any) -> Self:
-        if not hasattr(code, "__qualname__"):
-            raise UserError(f"give a class or a function itself, not an object of type {type(code).__name__}")
-        name = cls(f"{code.__module__}:{code.__name__}")
+        named = code if hasattr(code, "__name__") else type(code)
+        name = cls(f"{named.__module__}:{named.__name__}")
         name.code = code
         return name
 

@@ -4,6 +4,9 @@ import inspect
 from collections.abc import Mapping
 from typing import Any, NamedTuple, get_type_hints
 
+import numpy as np
+from torch import Tensor
+
 from maze_gaze_agents.core.own_code import code_named, names_code
 from maze_gaze_agents.networks.base import GazeNetwork
 from maze_gaze_agents.networks.paper import PaperNetwork
@@ -65,11 +68,24 @@ def make_network(
 ) -> GazeNetwork:
     """A constructor that has `ball_speed` or `turn_cost` is given the task's."""
     keywords = _keywords(network)
-    of_the_ball = {name: value for name, value in _of_the_ball(ball).items() if name in keywords}
-    made = network(fovea, size, **of_the_ball, **checked_arguments(network, arguments))
+    values = {name: value for name, value in _of_the_ball(ball).items() if name in keywords}
+    values |= checked_arguments(network, arguments)
+    # A subclass may have fixed an argument of its base, so one that is at its default is not passed.
+    made = network(fovea, size, **{name: value for name, value in values.items() if value != keywords[name][0].default})
     if made.fovea.fovea != fovea or made.field.size != size:
         raise UserError(f"{network.__name__} must pass on what it is given: call super().__init__(fovea, size)")
     return made
+
+
+def check_all_is_saved(network: GazeNetwork, twin: GazeNetwork) -> None:
+    """Two that were made alike may differ only in what `state_dict` holds, or loading would give a third."""
+    for (layer, own), twins_own in zip(network.named_modules(), twin.modules(), strict=False):
+        for name, value in vars(own).items():
+            if isinstance(value, Tensor | np.ndarray) and value.tolist() != getattr(twins_own, name).tolist():
+                raise UserError(
+                    f"{type(network).__name__}'s {f'{layer}.{name}'.lstrip('.')} is random, and would not be saved: "
+                    "make it an nn.Buffer or an nn.Parameter"
+                )
 
 
 def _of_the_ball(ball: Ball) -> dict[str, float]:
@@ -113,11 +129,13 @@ def _is_plain(value: object) -> bool:
 
 
 def _kind(default: Any, annotation: Any) -> Any:
-    """Without an annotation, a setting has the type of its default."""
+    """Without an annotation, a setting has the type of its default, though a whole number may stand for any."""
     if annotation is not None:
         return annotation | None if default is None else annotation
     if default is None:
         return int | float | str | None
     if isinstance(default, tuple | list):
         return tuple[_kind(next(iter(default), None), None), ...]  # type: ignore[misc]
+    if type(default) is int:
+        return int | float
     return type(default)

@@ -9,7 +9,6 @@ import tyro
 
 from maze_gaze_env import MazeSet, generate_mazes
 from maze_gaze_env.datasets.named import named_mazes
-from maze_gaze_env.mazes.maze import PAPER_SIZE
 from maze_gaze_env.support.files import InUse, check_output, claim
 from maze_gaze_env.support.validation import check_integer
 
@@ -60,11 +59,11 @@ def _claim_first_free(default: str, claims: ExitStack) -> Path:
         number += 1
 
 
-def chosen_mazes(source: str | None, count: int | None, seed: int, size: int = PAPER_SIZE) -> MazeSet:
+def chosen_mazes(source: str | None, count: int | None, seed: int, **generator: Any) -> MazeSet:
     """For a --mazes flag: "li2022", "benchmark", a maze file, or None to generate them."""
     check_integer("seed", seed, 0)
     if source is None:
-        return generate_mazes(_GENERATED if count is None else count, seed, size=size)
+        return generate_mazes(_GENERATED if count is None else count, seed, **generator)
     mazes = named_mazes(source)
     if count is not None:
         check_integer("count", count, 1, len(mazes))

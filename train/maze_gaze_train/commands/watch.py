@@ -9,7 +9,7 @@ import numpy as np
 from maze_gaze_agents.core.adapter import Adapter
 from maze_gaze_agents.registry import as_networks, check_needed, load_nearest
 from maze_gaze_env import Fovea, MazeSet
-from maze_gaze_env.mazes.maze import PAPER_SIZE
+from maze_gaze_env.mazes import MazeGenerator
 from maze_gaze_env.support.validation import check_number
 from maze_gaze_env.task.fovea import as_fovea
 from maze_gaze_train.commands.shared import chosen_mazes, parse
@@ -53,7 +53,7 @@ def run(
     if not agent.suits(shown):
         print(f"{name} was trained for the {agent.fovea} fovea, and looks through {shown} as you asked.")
 
-    chosen = chosen_mazes(mazes, count, seed, agent.task.get("size", PAPER_SIZE))
+    chosen = chosen_mazes(mazes, count, seed, **vars(MazeGenerator.of(agent.task)))
     if count is None:
         chosen = chosen[:_MAZES]
     frames = frames_of(agent.through(shown), chosen, shown, seed)

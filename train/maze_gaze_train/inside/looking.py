@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from maze_gaze_agents.core.adapter import Adapter
 from maze_gaze_agents.networks import NetworkAgent
 from maze_gaze_agents.registry import load_agent
-from maze_gaze_env import Field, Maze, MazeSet, Scanpaths
+from maze_gaze_env import Maze, MazeSet, Scanpaths
 from maze_gaze_env.datasets import Humans, load_humans
 from maze_gaze_env.mazes import MazeGenerator
 from maze_gaze_env.support.errors import UserError
@@ -17,6 +18,7 @@ from maze_gaze_train.inside.activity import Activity
 from maze_gaze_train.inside.recorder import Recorder
 from maze_gaze_train.rollout import Motion, free_runs, replay
 from maze_gaze_train.scoring.held_out import fresh_mazes
+from maze_gaze_train.scoring.task import budget_of
 
 
 def look_inside(
@@ -39,12 +41,12 @@ def look_inside(
     if humans is not None:
         return _in_replays(agent, load_humans(humans), mazes, seed)
     if mazes is None:
-        mazes = fresh_mazes(MazeGenerator(agent.network.field.size))
+        mazes = fresh_mazes(MazeGenerator.of(agent.task))
     return _in_free_runs(agent, MazeSet.of(mazes), seed)
 
 
 def _in_free_runs(agent: NetworkAgent, mazes: MazeSet, seed: int) -> Activity:
-    saccades = agent.task.get("max_saccades", Field(mazes.size).saccades)
+    saccades = budget_of(Adapter(agent), mazes.size)
     recorder = Recorder(agent, mazes, rows=len(mazes) * saccades)
     by_episode: list[np.ndarray] = []
     for batch in free_runs(agent, mazes, agent.network.fovea.fovea, seed, saccades, Motion.of(agent.task)):

@@ -97,7 +97,7 @@ def _parts(output: Output) -> tuple[list[Tensor], Any]:
     for leaf in leaves:
         if not isinstance(leaf, Tensor | int | float | None):
             raise UserError(f"look_inside needs a memory of tensors, tuples and dicts, not a {type(leaf).__name__}")
-    parts = [torch.as_tensor(leaf, dtype=torch.float32) for leaf in leaves if leaf is not None]
+    parts = [torch.as_tensor(leaf, dtype=torch.float32).detach() for leaf in leaves if leaf is not None]
     return parts, (nesting, [leaf is None for leaf in leaves])
 
 

@@ -1,10 +1,10 @@
-"""Load the agents of a benchmark, and settle the fovea that they all look through and the task that they all do."""
+"""Load the agents of a benchmark, and settle the fovea that they all look through."""
 
 import itertools
 import os
 import traceback
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from maze_gaze_agents.core.adapter import Adapter
 from maze_gaze_agents.core.blame import FAULTS, describe, place_of
@@ -21,18 +21,6 @@ class Entrants(NamedTuple):
     fovea: Fovea
     agents: dict[str, Adapter]
     failures: dict[str, Row]  # of users' agents that raised while being made
-
-    def values_of(self, setting: str) -> dict[str, Any]:
-        """By each agent whose training depended on this setting of `gym.make`."""
-        return {name: agent.task[setting] for name, agent in self.agents.items() if setting in agent.task}
-
-    def shared(self, setting: str, flag: str) -> Any:
-        """The value that they were trained for, of a setting that matters to some."""
-        values = self.values_of(setting)
-        if len(set(values.values())) > 1:
-            listing = "; ".join(f"{name}: {value:g}" for name, value in values.items())
-            raise UserError(f"the agents were trained for different {setting} ({listing}): choose one with {flag}")
-        return next(iter(values.values()))
 
 
 def load_agents(given: Mapping[str, AgentLike | PathLike], asked: FoveaLike, networks: Sequence[str] = ()) -> Entrants:

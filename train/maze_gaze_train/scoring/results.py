@@ -10,6 +10,7 @@ import numpy as np
 
 from maze_gaze_env import MazeSet
 from maze_gaze_env.mazes.maze import PAPER_SIZE
+from maze_gaze_env.mazes.walking import TURN_PROBABILITY
 from maze_gaze_env.support.files import PathLike, read_document, reading, write_document
 from maze_gaze_env.task.field import BALL_SPEED
 from maze_gaze_train.scoring.behaviour import Behaviour
@@ -33,8 +34,8 @@ class Conditions:
     turn_cost: float = 0.0
     motor_noise: float = 0.0
     size: int = PAPER_SIZE
-    layers: int | None = None  # these two are None unless they were asked of the generator
-    turn_probability: float | None = None
+    layers: int | None = None  # these two are at their defaults if the mazes were given
+    turn_probability: float = TURN_PROBABILITY
 
 
 @dataclass(frozen=True)

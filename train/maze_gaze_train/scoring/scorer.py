@@ -21,6 +21,7 @@ from maze_gaze_train.scoring.results import MAZE_BLIND, OTHER_PEOPLE, Conditions
 from maze_gaze_train.scoring.score import Kind
 from maze_gaze_train.scoring.scores import SCORES
 from maze_gaze_train.scoring.tables import Fixations, Tables
+from maze_gaze_train.scoring.task import was_trained_otherwise
 
 _BLIND_MODELS_SIZE = 20
 
@@ -58,9 +59,8 @@ class Scorer:
 
     def agent_row(self, agent: Adapter) -> Row:
         conditions = self.conditions
-        task = vars(conditions) | {"max_saccades": conditions.saccades}
         mazes = self.mazes[self.maze_of_run]
-        episodes = rollout(agent, mazes, self.fovea, conditions.seed, conditions.saccades, Motion.of(task))
+        episodes = rollout(agent, mazes, self.fovea, conditions.seed, conditions.saccades, Motion.of(vars(conditions)))
         fixations = Fixations.of_episodes(episodes, self.maze_of_run, self.mazes)
         if self.predicting is None:
             row = self.row(Tables(self.mazes, fixations), [Kind.TASK])
@@ -71,7 +71,7 @@ class Scorer:
             "fitted": bool(agent.fitted_on),
             "kernel": "bits" in row.scores and not agent.has_priority,
             "other_fovea": not agent.suits(self.fovea),
-            "other_task": any(task[name] != value for name, value in agent.task.items()),
+            "other_task": was_trained_otherwise(agent, vars(conditions)),
             "trained_on": bool(agent.trained_on) and any(maze.digest in agent.trained_on for maze in self.mazes),
         }
         marks = [mark for mark in applies if applies[mark]]

@@ -8,7 +8,7 @@ from maze_gaze_agents.core.storage import WEIGHTS
 from maze_gaze_agents.registry import agent_names
 from maze_gaze_env import generate_mazes
 from maze_gaze_env.datasets import load_humans
-from maze_gaze_train.training.own_source import source_digest
+from maze_gaze_train.training.code_digest import code_digest
 from maze_gaze_train.training.recipe import Recipe
 
 
@@ -18,7 +18,7 @@ class Inputs:
     def __init__(self) -> None:
         self._people: dict[str, str] = {}
         self._mazes: dict[int, str] = {}
-        self._code: dict[str, str | None] = {}
+        self._code: dict[tuple[str, str], str] = {}
 
     def of(self, recipe: Recipe) -> dict[str, str]:
         """A digest for each, as `run.json` holds them."""
@@ -34,10 +34,9 @@ class Inputs:
                 digests[setting] = hashlib.sha256(weights.read_bytes()).hexdigest()[:16]
 
         for setting, name in recipe.code_read().items():
-            if name not in self._code:
-                self._code[name] = source_digest(code_named(name, setting))
-            if digest := self._code[name]:
-                digests[setting] = digest
+            if (setting, name) not in self._code:
+                self._code[setting, name] = code_digest(code_named(name, setting))
+            digests[setting] = self._code[setting, name]
 
         given = recipe.given_mazes()
         if given is not None:

@@ -64,7 +64,8 @@ class Curriculum:
             self.level += 1
             self.mastery.zero_()
 
-    def lesson(self, progress: float, rng: np.random.Generator) -> Lesson:
+    def lesson(self, progress: float, rng: np.random.Generator, of_the_ball: bool = True) -> Lesson:
+        """An objective that is not `of_the_ball` is learnt from the exit back, as EXIT is."""
         is_early = self.level <= _SMALL_LEVELS and self.level < self.top_level
         source = self.small_mazes if is_early else self.mazes
         mazes = source.sample(self.recipe.batch, rng)
@@ -72,7 +73,7 @@ class Curriculum:
         if not self.recipe.curriculum:
             return Lesson(mazes, self.top_level, noise)
 
-        backward = self.recipe.objective == "exit" and progress < _BACKWARD_UNTIL
+        backward = not of_the_ball and progress < _BACKWARD_UNTIL
         # Most balls arrive well before the last step, so the longest unrolls are needed only now and then.
         if backward or self.recipe.objective == "sim":
             fewest = self.top_level // 2

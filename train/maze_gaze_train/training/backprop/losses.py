@@ -28,9 +28,17 @@ def loss_of(unroll: Unroll, recipe: Backprop, network: GazeNetwork, finishing: b
     return loss
 
 
-def last_errors(unroll: Unroll, recipe: Backprop) -> Tensor:
-    """(n,) pixels by which the last step missed: the ball, or without one the exit."""
-    if recipe.objective == "exit" or unroll.ball is None:
+def scores_the_ball(unroll: Unroll, recipe: Backprop) -> bool:
+    """A user's own objective does if moving the true ball changes it."""
+    if not recipe.has_own_objective:
+        return recipe.objective != "exit"
+    transposed = unroll._replace(true_ball=unroll.true_ball.flip(2))
+    return not torch.equal(_own_loss(unroll, recipe.objective), _own_loss(transposed, recipe.objective))
+
+
+def last_errors(unroll: Unroll, of_the_ball: bool) -> Tensor:
+    """(n,) pixels by which the last step missed: the ball, or else the exit."""
+    if not of_the_ball or unroll.ball is None:
         miss = unroll.gaze[-1] - unroll.exit
     else:
         miss = unroll.ball[-1] - unroll.true_ball[-1]

@@ -117,8 +117,10 @@ class Backprop(Recipe):
             check_choice(f"setting for {self.name}", name, [*self.setting_names(), *taken])
 
         recipe = super().updated(changes | {"arguments": checked_values(network, values)})
-        if recipe.has_own_objective and not callable(code_named(recipe.objective, "objective")):
-            raise UserError(f"the objective {recipe.objective} must be a function")
+        if recipe.has_own_objective:
+            objective = code_named(recipe.objective, "objective")
+            if not callable(objective) or isinstance(objective, type):
+                raise UserError(f"the objective {recipe.objective} must be a function, or an object that can be called")
         return recipe
 
     def restored(self, saved: Mapping[str, Any]) -> Self:

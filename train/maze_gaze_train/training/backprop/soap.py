@@ -13,4 +13,4 @@ class Soap(SOAP):
     def get_orthogonal_matrix(mat: Any) -> list[Any]:
         on_the_host = [own.cpu() if isinstance(own, Tensor) else own for own in mat]  # an axis that is left out has []
         bases = SOAP.get_orthogonal_matrix(on_the_host)  # type: ignore[arg-type]
-        return [basis.to(own) if isinstance(own, Tensor) else basis for basis, own in zip(bases, mat, strict=True)]
+        return [basis.to(own) if isinstance(basis, Tensor) else basis for basis, own in zip(bases, mat, strict=True)]

@@ -14,11 +14,11 @@ from maze_gaze_agents.core.own_code import without_module
 from maze_gaze_agents.differentiable.devices import as_device, generator_on, has_bfloat16
 from maze_gaze_agents.differentiable.env import TorchEnv
 from maze_gaze_agents.networks import GazeNetwork, NetworkAgent
-from maze_gaze_agents.networks.making import make_network
+from maze_gaze_agents.networks.making import check_all_is_saved, make_network
 from maze_gaze_agents.registry import card_of, load_nearest
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_train.training.backprop.curriculum import Curriculum, Lesson
-from maze_gaze_train.training.backprop.losses import last_errors, loss_of
+from maze_gaze_train.training.backprop.losses import last_errors, loss_of, scores_the_ball
 from maze_gaze_train.training.backprop.settings import Backprop
 from maze_gaze_train.training.backprop.unroll import Turn, Unroll, take_turn, unroll
 from maze_gaze_train.training.backprop.weights import TiedWeights, Weights, from_version_1
@@ -37,6 +37,8 @@ class BackpropTrainer(Trainer):
         self.device = _device(recipe.device)
         self.glimpses = 0
         self.network = self._new_network()
+        if "network" in recipe.code_read():
+            check_all_is_saved(self.network, self._new_network())
         self.started_from = None if recipe.init is None else self._start_from(recipe.init)
 
         self.learnt = self._weights_to_learn()
@@ -49,7 +51,8 @@ class BackpropTrainer(Trainer):
         self._envs: dict[int, TorchEnv] = {}  # by size
 
         self.take_turn: Callable[..., Turn] = take_turn
-        self._try_out()  # a mistake in a user's code reads best before it is compiled
+        trial = self._try_out()  # a mistake in a user's code reads best before it is compiled
+        self.scores_the_ball = scores_the_ball(trial, recipe)
         if recipe.compile:
             self._compile()
 
@@ -61,7 +64,7 @@ class BackpropTrainer(Trainer):
         if recipe.code_read():  # it may draw at random too
             torch.manual_seed(seed + 1)
         self.curriculum.advance(iteration, progress)
-        lesson = self.curriculum.lesson(progress, host_rng)
+        lesson = self.curriculum.lesson(progress, host_rng, self.scores_the_ball)
 
         unrolled, loss = self._backward(lesson, progress, seed)
         more_precisely = self.network.more_precisely()
@@ -79,7 +82,7 @@ class BackpropTrainer(Trainer):
             loss = loss * torch.nan
         self.learnt.refresh()
 
-        errors = last_errors(unrolled, recipe)
+        errors = last_errors(unrolled, self.scores_the_ball)
         self.curriculum.record(errors)
         self.running.lerp_(torch.stack([loss.detach().float(), errors.mean()]), _RUNNING_WEIGHT)
         self.glimpses += recipe.batch * lesson.steps
@@ -118,6 +121,7 @@ class BackpropTrainer(Trainer):
             network=str(self.recipe.network),
             arguments=dict(self.recipe.arguments),
             objective=str(self.recipe.objective),
+            scores_the_ball=self.scores_the_ball,
             size=self.recipe.size,
             trained_on=[] if self.started_from is None else self.started_from.trained_on,
             started_from=self.started_from,
@@ -184,12 +188,13 @@ class BackpropTrainer(Trainer):
             self._envs[size] = TorchEnv(self.recipe.batch, self.device, **vars(settings))
         return self._envs[size]
 
-    def _try_out(self) -> None:
+    def _try_out(self) -> Unroll:
         """A short unroll and its gradient, with no update."""
         mazes = self.curriculum.mazes.sample(self.recipe.batch, np.random.default_rng(0))
         steps = min(_TRIAL_STEPS, self.recipe.longest_unroll)
-        self._backward(Lesson(mazes, steps, noise=1.0), progress=0, seed=0)
+        unrolled, _ = self._backward(Lesson(mazes, steps, noise=1.0), progress=0, seed=0)
         self.learnt.refresh()
+        return unrolled
 
     def _compile(self) -> None:
         """Now, so that none of a budget in minutes goes on it."""
