@@ -40,6 +40,7 @@ class MazeGazeEnv(OnDynamics, gym.Env[Observation, np.ndarray]):
         self.render_mode = render_mode
         self.dynamics = Dynamics(1, settings_from(**settings))
         self.observation_space, self.action_space = self.dynamics.make_spaces()
+        self._action_shape = (self.dynamics.settings.action_size,)
         self._has_window = False
 
     @property
@@ -59,7 +60,7 @@ class MazeGazeEnv(OnDynamics, gym.Env[Observation, np.ndarray]):
         return self._report()
 
     def step(self, action: ArrayLike) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        batch_of_one = as_actions(action, self.action_space)[None]
+        batch_of_one = as_actions(action, self._action_shape)[None]
         reward = self.dynamics.move(batch_of_one).item()
         observation, info = self._report()
         terminated = self.dynamics.over.item()

@@ -43,6 +43,7 @@ class BatchEnv(OnDynamics, VectorEnv):
         self.single_observation_space, self.single_action_space = self.dynamics.make_spaces()
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
+        self._action_shape = (num_envs, self.dynamics.settings.action_size)
 
     def render(self) -> Any:
         if self.render_mode is None:
@@ -102,7 +103,7 @@ class MazeGazeVectorEnv(BatchEnv):
 
     def step(self, actions: ArrayLike) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict]:
         dynamics = self.dynamics
-        actions = as_actions(actions, self.action_space)
+        actions = as_actions(actions, self._action_shape)
         if self.autoreset_mode is AutoresetMode.NEXT_STEP and any_of(dynamics.over):
             rewards = self._move_or_restart(actions)
         else:

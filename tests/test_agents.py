@@ -77,7 +77,7 @@ def test_bundled_agents_score_as_the_docs_say(name, fovea, documented, task_scor
 
 def test_the_docs_list_every_task_agent():
     listed = {case.values[0] for case in documented_scores()}
-    assert listed == set(NAMES) - {"center", "path-follower", "maze-blind"}
+    assert listed == set(NAMES) - {"center", "path-follower", "maze-blind", "fixed-scan", "blind-guess"}
 
 
 @pytest.mark.parametrize("name", NAMES)

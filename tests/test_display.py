@@ -10,6 +10,7 @@ from maze_gaze_agents.core.adapter import Adapter
 from maze_gaze_env import generate_mazes
 from maze_gaze_env.support import palette
 from maze_gaze_env.task.fovea import FOVEAS
+from maze_gaze_env.task.settings import Settings
 from maze_gaze_train.commands.watch import frames_of
 
 
@@ -65,7 +66,9 @@ def test_watch_writes_videos(cli, agent, file, panels):
 
 def test_a_gif_keeps_its_frames_colours(cli):
     cli("watch", "path-follower", "--out", "a.gif", "--count", 2, "--fovea", "released")
-    drawn = list(frames_of(Adapter(load_agent("path-follower")), generate_mazes(2, seed=0), FOVEAS["released"], seed=0))
+    drawn = list(
+        frames_of(Adapter(load_agent("path-follower")), generate_mazes(2, seed=0), Settings(FOVEAS["released"]), seed=0)
+    )
     for frame, stored in zip(drawn, imageio.mimread("a.gif"), strict=True):
         assert abs(stored[..., :3] - frame.astype(int)).max(2).mean() < 5
 

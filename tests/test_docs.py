@@ -24,6 +24,7 @@ PAGES = [
         ("scenewalk_steps", "by hand"),
         ("visual_search", "moving eye"),
         ("my_training_loop", "from the ball"),
+        ("single_file_ppo", "success"),
     ],
 )
 def test_examples(example, says, capsys, monkeypatch):

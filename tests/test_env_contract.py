@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+from functools import partial
 
 import gymnasium as gym
 import numpy as np
@@ -12,6 +13,7 @@ from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.env_checker import check_env as check_sb3
 
 from maze_gaze_env import Fovea, generate_mazes
+from maze_gaze_env.levels import LEVELS
 
 VARIANTS = {
     "default": {},
@@ -24,29 +26,30 @@ VARIANTS = {
     "largest": {"size": 128, "max_saccades": 4},
     "fixed, progress": {"mazes": generate_mazes(3, 0, size=13), "reward": "progress"},
     "relative, motor noise": {"relative_actions": True, "motor_noise": 0.1},
+    **{level: {"id": level} for level in LEVELS if level != "MazeGaze-v0"},
 }
 
 
 @pytest.fixture(params=VARIANTS)
 def settings(request):
-    return VARIANTS[request.param]
+    return {"id": "MazeGaze-v0"} | VARIANTS[request.param]
 
 
 @pytest.mark.filterwarnings("error")
 def test_gymnasium_has_no_complaint(settings, monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
-    check_env(gym.make("MazeGaze-v0", **settings).unwrapped, skip_render_check=bool(settings))
+    check_env(gym.make(**settings).unwrapped, skip_render_check=len(settings) > 1)
 
 
 @pytest.mark.filterwarnings("ignore:.*image")  # it takes every 3-D box for a uint8 picture
 def test_sb3_has_no_complaint(settings):
-    check_sb3(gym.make("MazeGaze-v0", **settings))
+    check_sb3(gym.make(**settings))
 
 
 @pytest.mark.parametrize("mode", AutoresetMode)
 def test_the_native_batch_gives_the_episodes_of_sync(settings, mode):
-    native = gym.make_vec("MazeGaze-v0", 3, autoreset_mode=mode, **settings)
-    sync = gym.make_vec("MazeGaze-v0", 3, "sync", vector_kwargs={"autoreset_mode": mode}, **settings)
+    native = gym.make_vec(num_envs=3, autoreset_mode=mode, **settings)
+    sync = gym.make_vec(num_envs=3, vectorization_mode="sync", vector_kwargs={"autoreset_mode": mode}, **settings)
     assert native.metadata["autoreset_mode"] is mode
     assert data_equivalence(native.reset(seed=0), sync.reset(seed=0), exact=True)
     native.action_space.seed(0)
@@ -66,7 +69,7 @@ def test_the_native_batch_gives_the_episodes_of_sync(settings, mode):
 
 
 def test_pickling_mid_episode(settings):
-    env = gym.make("MazeGaze-v0", **settings)
+    env = gym.make(**settings)
     env.reset(seed=3)
     action = env.action_space.sample()
     env.step(action)
@@ -75,36 +78,40 @@ def test_pickling_mid_episode(settings):
 
 
 def test_seed_zero_is_a_seed_and_the_global_generator_plays_no_part(settings):
-    env, episodes = gym.make("MazeGaze-v0", **settings), []
+    env, episodes = gym.make(**settings), []
     for seed in (0, 0, 5):
         np.random.seed(len(episodes))  # noqa: NPY002
-        episodes.append((env.reset(seed=seed), env.step(np.full(env.action_space.shape, 0.3))))
+        episodes.append((env.reset(seed=seed), env.step(np.ones(env.action_space.shape, env.action_space.dtype))))
     assert data_equivalence(episodes[0], episodes[1], exact=True)
     assert not data_equivalence(episodes[0], episodes[2])
 
 
 def test_episodes_terminate_on_the_budget_and_a_reset_restarts_the_count(settings):
-    env = gym.make("MazeGaze-v0", **settings)
+    env = gym.make(**settings)
     assert env.spec.max_episode_steps is None
     env.reset(seed=0)
     env.step(env.action_space.sample())
     env.reset()
-    budget = settings.get("max_saccades", 11)
+    asked = LEVELS[settings["id"]] | settings
+    budget = asked.get("max_saccades", 18 if asked.get("size") == 32 else 11)
     steps = [env.step(env.action_space.sample()) for _ in range(budget)]
     assert [step[2:4] for step in steps] == [(False, False)] * (budget - 1) + [(True, False)]
     assert {(type(r), type(a), type(b), type(info["is_success"])) for _, r, a, b, info in steps} == {
         (float, bool, bool, bool)
     }
-    assert [step[0]["time"][0] for step in steps] == pytest.approx(np.arange(1, budget + 1) / budget)
+    if isinstance(steps[0][0], dict):
+        assert [step[0]["time"][0] for step in steps] == pytest.approx(np.arange(1, budget + 1) / budget)
 
 
-@pytest.mark.parametrize("make", [gym.make, lambda name, **settings: gym.make_vec(name, 2, **settings)])
+@pytest.mark.parametrize("make", [gym.make, partial(gym.make_vec, num_envs=2)])
 def test_what_is_returned_is_the_callers_own(settings, make):
-    env, twin, arrays = make("MazeGaze-v0", **settings), make("MazeGaze-v0", **settings), []
+    env, twin, arrays = make(**settings), make(**settings), []
     results, action = (env.reset(seed=0), twin.reset(seed=0)), env.action_space.sample()
     for _ in range(3):
         assert data_equivalence(*results, exact=True)
-        fresh = [a for part in (results[0][0], results[0][-1]) for a in part.values() if isinstance(a, np.ndarray)]
+        obs, *_, info = results[0]
+        parts = [*(obs.values() if isinstance(obs, dict) else [obs]), *info.values()]
+        fresh = [part for part in parts if isinstance(part, np.ndarray)]
         for array in fresh:
             assert not any(np.shares_memory(array, other) for other in arrays)
             arrays.append(array)
@@ -113,21 +120,25 @@ def test_what_is_returned_is_the_callers_own(settings, make):
     assert all((array == 1).all() for array in arrays)
 
 
+def is_continuous(env):
+    return isinstance(env.action_space, gym.spaces.Box)
+
+
 @pytest.mark.parametrize(
     "wrap",
     [
         gym.wrappers.FlattenObservation,
         gym.wrappers.RecordEpisodeStatistics,
         gym.wrappers.NormalizeReward,
-        gym.wrappers.ClipAction,
+        lambda env: gym.wrappers.ClipAction(env) if is_continuous(env) else env,
         gym.wrappers.Autoreset,
         lambda env: gym.wrappers.FrameStackObservation(env, 3),
-        lambda env: gym.wrappers.FilterObservation(env, ["image"]),
-        lambda env: gym.wrappers.RescaleAction(env, np.float32(0), np.float32(1)),
+        lambda env: gym.wrappers.FilterObservation(env, ["image"]) if is_continuous(env) else env,
+        lambda env: gym.wrappers.RescaleAction(env, np.float32(0), np.float32(1)) if is_continuous(env) else env,
     ],
 )
 def test_usual_wrappers(settings, wrap):
-    env = wrap(gym.make("MazeGaze-v0", **settings))
+    env = wrap(gym.make(**settings))
     assert env.reset(seed=0)[0] in env.observation_space
     assert env.step(env.action_space.sample())[0] in env.observation_space
 

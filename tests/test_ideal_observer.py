@@ -11,7 +11,7 @@ from maze_gaze_agents import load_agent
 from maze_gaze_agents.observers.ideal_observer import IdealObserver
 from maze_gaze_agents.observers.paths import PathModel, posterior, turn_matrix
 from maze_gaze_env import Fovea, Maze, generate_mazes
-from maze_gaze_env.mazes.maze import HEADINGS
+from maze_gaze_env.mazes.lattice import HEADINGS
 from maze_gaze_env.task.fovea import FOVEAS
 from maze_gaze_train.rollout import rollout
 

@@ -120,7 +120,6 @@ def test_bad_files(tmp_path, toy_maze, change, message):
         ([(2, 0), (2, 4)], "neighbouring"),
         ([(2, 0), (2, 1)], "not on a cell"),
         ([(2, 0), (4, 0)], "in a wall"),
-        ([(2, 0), (2, 2)], "side opening"),
         ([(2, 0), (2, 2), (2, 0)], "turns back"),
         ([(2, -2), (2, 0)], "leaves the image"),
         ([(2, 0)], "two or more"),

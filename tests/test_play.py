@@ -13,11 +13,12 @@ from PIL import ImageColor, ImageGrab
 
 from maze_gaze_env import generate_mazes, read_scanpaths
 from maze_gaze_env.mazes.order import trial_order
+from maze_gaze_env.mazes.solving import reachable
 from maze_gaze_env.play import Block
 from maze_gaze_env.scanpaths import Trial
 from maze_gaze_env.support import palette
 
-ORDER = trial_order(generate_mazes(2, seed=0), repeats=1, seed=0)
+ORDER = trial_order(generate_mazes(2, seed=0), repeats=1, seed=0, subject="Zoë/1")
 
 
 class Player:
@@ -119,3 +120,25 @@ def test_another_block_never_replaces_a_subjects_file():
         Block(ORDER[::-1], "S1")
     assert Path("sessions/S1.csv").read_bytes() == saved
     assert len(Block(ORDER, "S1").done) == 1
+
+
+def test_each_subject_has_her_own_order_and_a_block_keeps_the_one_that_it_began_in(cli, monkeypatch):
+    blocks = []
+    monkeypatch.setattr("maze_gaze_env.play.Game.run", lambda game: blocks.append(game.block))
+    for flags in (["A"], ["B"], ["C", "--same-order"], ["D", "--same-order"]):
+        cli("play", "--no-feedback", "--subject", *flags)
+    a, b, c, d = (block.order for block in blocks)
+    assert set(a) == set(b) == set(c) and a != b != c == d
+
+    blocks[-1].record(Trial("", "", "", np.zeros((1, 2)), np.zeros(1), np.ones(1)), {})
+    cli("play", "--no-feedback", "--subject", "D")
+    assert blocks[-1].order == d and len(blocks[-1].done) == 1
+
+
+def test_a_level_is_played_with_its_own_mazes_fovea_and_looks(cli, monkeypatch):
+    games = []
+    monkeypatch.setattr("maze_gaze_env.play.Game.run", lambda game: games.append(game))
+    cli("play", "--no-feedback", "--env", "MazeGaze-Branching-v0")
+    (game,) = games
+    assert (game.looks, game.fovea.tau) == (16, 2.5)
+    assert len(reachable(game.block.maze.image, [tuple(game.block.maze.entrance)])) > len(game.block.maze.path)

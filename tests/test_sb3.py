@@ -1,4 +1,6 @@
 import copy
+import subprocess
+import sys
 
 import gymnasium as gym
 import numpy as np
@@ -194,3 +196,11 @@ def test_a_model_from_disk_needs_wrappers_that_keep_its_shapes():
     PPO("MultiInputPolicy", rescaled(gym.make("MazeGaze-v0", size=8))).save("model")
     with pytest.raises(ValueError, match="the model acts in"):
         from_sb3(PPO.load("model"), size=8)
+
+
+def test_a_script_that_ends_in_mid_episode_exits_quietly():
+    code = (
+        "import gymnasium; from maze_gaze_agents import load_agent; agent = load_agent('ppo');"
+        "agent.predict(gymnasium.make('MazeGaze-v0').reset()[0])"
+    )
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stderr == ""

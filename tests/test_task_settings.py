@@ -49,7 +49,13 @@ def test_the_trainer_runs_the_task_that_was_asked_for():
 def test_a_run_is_scored_and_shown_on_its_own_task(cli):
     flags = ["--ball-speed", 7, "--turn-cost", 1.3, "--motor-noise", 0.1, "--max-saccades", 5, "--size", 9]
     cli("train", "sim", *FLAGS, *flags, "--layers", 9, "--turn-probability", 0.5, "--out", "run")
-    assert load_agent("run").task == MOTION | {"max_saccades": 5, "size": 9, "layers": 9, "turn_probability": 0.5}
+    assert load_agent("run").task == MOTION | {
+        "max_saccades": 5,
+        "size": 9,
+        "layers": 9,
+        "turn_probability": 0.5,
+        "alleys": 0,
+    }
     said = cli("benchmark", "--agents", "run", "path-follower", "--runs", 2)
     assert "5 saccades, ball speed 7, turn cost 1.3, motor noise 0.1, size 9, layers 9" in said
     results = json.loads(Path("results/results.json").read_text())

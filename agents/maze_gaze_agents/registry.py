@@ -29,6 +29,8 @@ BUILT_IN: dict[str, Callable[[Fovea], Agent]] = {
     "center": lambda fovea: _ours("observers.controls:Center")(),
     "path-follower": lambda fovea: _ours("observers.controls:PathFollower")(),
     "ideal-observer": lambda fovea: _ours("observers.ideal_observer:IdealObserver")(fovea),
+    "fixed-scan": lambda fovea: _ours("observers.fixed_scan:FixedScan")(fovea),
+    "blind-guess": lambda fovea: _ours("observers.blind_guess:BlindGuess")(),
     "li2022-exit": lambda fovea: _ours("networks.authors:authors_agent")("exit"),
     "li2022-sim": lambda fovea: _ours("networks.authors:authors_agent")("sim"),
     "li2022-hybrid": lambda fovea: _ours("networks.authors:authors_agent")("hybrid"),

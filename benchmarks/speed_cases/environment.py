@@ -12,9 +12,12 @@ import time
 
 import gymnasium as gym
 import minigrid  # noqa: F401
+import torch
 
+from maze_gaze_agents import TorchEnv
 from maze_gaze_env import generate_mazes
 from maze_gaze_env.support.threads import limit_threads
+from maze_gaze_env.wrappers import vector
 from speed_cases import best_of, in_fresh_process
 
 ROUNDS = 7
@@ -35,18 +38,24 @@ def single(name, steps, **settings):
     return run, steps
 
 
-def batch(n, episodes, threads=1, **settings):
-    envs = gym.make_vec("MazeGaze-v0", n, **settings)
+def native(n, level="MazeGaze-v0"):
+    return gym.make_vec(level, n)
+
+
+def batch(envs, episodes, threads=1):
+    saccades = envs.unwrapped.dynamics.budget
     envs.reset(seed=0)
-    actions = [envs.action_space.sample() for _ in range(12)] * episodes
+    actions = [envs.action_space.sample() for _ in range(saccades + 1)] * episodes
 
     def run():
         limit_threads(threads)
+        torch.set_num_threads(threads)
         for action in actions:
             envs.step(action)
         limit_threads(os.cpu_count())
+        torch.set_num_threads(os.cpu_count())
 
-    return run, 11 * episodes * n
+    return run, saccades * episodes * envs.num_envs
 
 
 def seconds_to_first_step(name):
@@ -79,10 +88,16 @@ def rows():
         "MiniGrid, `gym.make`": single(PEER, 3200),
         "`gym.make`": single("MazeGaze-v0", 11_000),
         "`gym.make`, 64 cells (11 times the pixels)": single("MazeGaze-v0", 3600, size=64),
-        "`gym.make_vec`, 16": batch(16, 200),
-        "`gym.make_vec`, 256": batch(256, 20),
-        f"`gym.make_vec`, 256, {cores} cores": batch(256, 20, threads=cores),
-        f"`gym.make_vec`, 4,096, {cores} cores": batch(4096, 2, threads=cores),
+        "`gym.make_vec`, 16": batch(native(16), 200),
+        "`gym.make_vec`, 256": batch(native(256), 20),
+        f"`gym.make_vec`, 256, {cores} cores": batch(native(256), 20, threads=cores),
+        f"`gym.make_vec`, 4,096, {cores} cores": batch(native(4096), 2, threads=cores),
+        "Easy, `gym.make`": single("MazeGaze-Easy-v0", 2400),
+        "Easy, `gym.make_vec`, 256": batch(native(256, "MazeGaze-Easy-v0"), 5),
+        "Branching, `gym.make_vec`, 256": batch(native(256, "MazeGaze-Branching-v0"), 10),
+        "`GazeCentered`, 256": batch(vector.GazeCentered(native(256)), 4),
+        "`ImageOnly`, 256": batch(vector.ImageOnly(native(256)), 10),
+        "`TorchEnv`, 256": batch(TorchEnv(256), 4),
     }
     times = best_of(ROUNDS, *(run for run, _ in cases.values()))
     rates = [steps / seconds for (_, steps), seconds in zip(cases.values(), times, strict=True)]

@@ -12,7 +12,7 @@ import polars as pl
 from maze_gaze_env.datasets.declaration import Presentation
 from maze_gaze_env.datasets.sources import members
 from maze_gaze_env.mazes import Maze
-from maze_gaze_env.mazes.maze import OPEN, PAPER_SIZE, WALL, side_of
+from maze_gaze_env.mazes.lattice import OPEN, PAPER_SIZE, WALL, side_of
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.files import reading
 

@@ -1,17 +1,20 @@
 """An episode's picture: the maze with fixations and ball, beside what the fovea delivers."""
 
+import math
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pygame
 
-from maze_gaze_env.display.panels import Panel, write
+from maze_gaze_env.display.panels import Panel, side_for, write
 from maze_gaze_env.support import palette
 from maze_gaze_env.task.dynamics import Dynamics
 from maze_gaze_env.task.field import Field
 
-# In screen pixels. The first two are multiples of 16, which video codecs want.
-_PANEL_SIDE = 432
+# In screen pixels.
+_BLOCK = 16  # video codecs want multiples of this
+_LEAST_SIDE = 432
+_LEAST_SCALE = 3  # for a maze pixel
 _HEADER = 32
 _TITLE_HEIGHT = 28
 
@@ -25,11 +28,12 @@ def render(dynamics: Dynamics, rows: Iterable[int], maps: Mapping[str, np.ndarra
         maps = {}
     observations, infos = dynamics.report()
 
+    side = max(_LEAST_SIDE, _BLOCK * math.ceil(side_for(dynamics.field, _LEAST_SCALE) / _BLOCK))
     frames = []
     for row in rows:
         step = dynamics.steps[row]
         titles = [f"saccade {step} of {dynamics.settings.saccades}", "through the fovea", *maps]
-        surface = pygame.Surface((_PANEL_SIDE * len(titles), _HEADER + _PANEL_SIDE))
+        surface = pygame.Surface((side * len(titles), _HEADER + side))
         surface.fill(palette.BACKGROUND)
         maze_panel, fovea_panel, *map_panels = _row_of_panels(surface, len(titles), dynamics.field)
 
@@ -50,7 +54,8 @@ def render(dynamics: Dynamics, rows: Iterable[int], maps: Mapping[str, np.ndarra
 
 
 def _row_of_panels(surface: pygame.Surface, count: int, field: Field) -> list[Panel]:
-    squares = [pygame.Rect(_PANEL_SIDE * column, _HEADER, _PANEL_SIDE, _PANEL_SIDE) for column in range(count)]
+    side = surface.width // count
+    squares = [pygame.Rect(side * column, _HEADER, side, side) for column in range(count)]
     return [Panel(surface, square, field) for square in squares]
 
 

@@ -1,5 +1,6 @@
 """A square view of the field, and the things that are drawn in one."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
@@ -15,17 +16,19 @@ from maze_gaze_env.task.fovea import Fovea
 _SPAN = 1.2  # of the maze's width: room for gazes just past its edge
 _LEAST_TEXT_HEIGHT = 8  # screen pixels
 
-# Marks are measured in units, so that they look alike whatever the maze's size. A fixation's radius is one unit.
+# Marks are measured in units, so that they look alike in any panel. A fixation's radius is one unit.
 _UNITS_ACROSS = 48
+_MOST_UNIT = 1.8  # maze pixels, or in a large maze a mark would hide the corridors
+_LEAST_UNIT = 4  # screen pixels
 _LINE_WIDTH = 1 / 3.5
 _NUMBER_HEIGHT = 1.9
 _BALL_RADIUS = 1.3  # wider than a fixation, so that it still shows under one
 _RING_RADIUS = 1.6
 _LEAST_SACCADE = 1.2  # after a shorter one, a fixation gets no mark of its own
 
-# A seen value this dim is lifted to this grey, of 255.
+# A seen value this dim is lifted this far, from a wall's shade to a corridor's.
 _DIM_VALUE = 0.35
-_DIM_GREY = 150
+_DIM_LEVEL = 0.7
 
 _HEAT_COLOURS = (palette.WALL, palette.PATH, palette.BALL)
 _HEAT_LEVELS = (0, 0.6, 1)
@@ -46,6 +49,11 @@ def _lettering(text: str, height: int, colour: str) -> pygame.Surface:
     return pygame.font.Font(None, height).render(text, antialias=True, color=colour)
 
 
+def side_for(field: Field, scale: int) -> int:
+    """The least side of a panel that gives each maze pixel `scale` screen pixels."""
+    return math.ceil(_SPAN * field.side * scale)
+
+
 class Panel:
     """The square `rect` of `surface`. Positions given to it are in maze pixels."""
 
@@ -55,7 +63,7 @@ class Panel:
         self.field = field
         # Screen pixels in a maze pixel. Whole, so that all corridors are as wide.
         self.scale = max(1, int(rect.width / (_SPAN * field.side)))
-        self.unit = rect.width / _UNITS_ACROSS
+        self.unit = min(rect.width / _UNITS_ACROSS, max(_MOST_UNIT * self.scale, _LEAST_UNIT))
 
     def to_screen(self, pixels: np.ndarray) -> np.ndarray:
         return (pixels - self.field.center) * self.scale + self.rect.center
@@ -75,9 +83,10 @@ class Panel:
         self.ring(maze.exit, palette.EXIT)
 
     def seen(self, image: np.ndarray, fovea: Fovea) -> None:
-        """What the fovea delivers. Black is one standard deviation below a wall, and dim values are lifted."""
-        grey = np.interp(image, [-fovea.noise, _DIM_VALUE, 1], [0, _DIM_GREY, 255]).astype(np.uint8)
-        self._image(grey[..., None].repeat(3, axis=2))
+        """What the fovea delivers, in the maze's own two shades. Dim values are lifted."""
+        level = np.interp(image, [-fovea.noise / 2, _DIM_VALUE, 1], [0, _DIM_LEVEL, 1])
+        wall, corridor = _rgb(palette.WALL, palette.OPEN).astype(np.float32)
+        self._image(np.rint(wall + level[..., None] * (corridor - wall)).astype(np.uint8))
 
     def heat(self, values: np.ndarray) -> None:
         """The part of a map on the field's pixels that lies over the maze."""
@@ -100,7 +109,9 @@ class Panel:
             write(self.surface, str(number), point, _NUMBER_HEIGHT * self.unit, palette.BACKGROUND)
 
     def ball(self, xy: np.ndarray) -> None:
-        pygame.draw.aacircle(self.surface, palette.BALL, self._on_panel(xy).tolist(), _BALL_RADIUS * self.unit)
+        point = self._on_panel(xy).tolist()
+        pygame.draw.aacircle(self.surface, palette.BACKGROUND, point, _BALL_RADIUS * self.unit + 1)  # an outline
+        pygame.draw.aacircle(self.surface, palette.BALL, point, _BALL_RADIUS * self.unit)
 
     def ring(self, xy: np.ndarray, colour: str, radius: float = _RING_RADIUS) -> None:
         width = max(2, round(_LINE_WIDTH * self.unit))

@@ -27,7 +27,11 @@ def open_window(size: tuple[int, int] = (720, 800)) -> pygame.Surface:
         close()
         raise NoDisplay("there is no display to open a window on")
     pygame.display.set_caption("maze-gaze")
-    return pygame.display.set_mode(size, pygame.RESIZABLE)
+    desktop = pygame.Rect(0, 0, *pygame.display.get_desktop_sizes()[0])
+    wanted = pygame.Rect(0, 0, *size)
+    if not desktop.contains(wanted):
+        wanted = wanted.fit(desktop)
+    return pygame.display.set_mode(wanted.size, pygame.RESIZABLE)
 
 
 def _connect_to_display() -> bool:

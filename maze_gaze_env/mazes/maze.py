@@ -9,33 +9,21 @@ from typing import overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from maze_gaze_env.support.arrays import Array, as_array, stack_padded
+from maze_gaze_env.mazes.lattice import HEADINGS, MAX_SIZE, OPEN, WALL, side_of, size_of
+from maze_gaze_env.mazes.solving import second_way
+from maze_gaze_env.mazes.tracing import traced
+from maze_gaze_env.support.arrays import as_array, stack_padded
 from maze_gaze_env.support.errors import UserError
-
-PAPER_SIZE = 20  # cells a side
-MAX_SIZE = 128
-WALL = 0
-OPEN = 1
-HEADINGS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])  # east, south, west, north
+from maze_gaze_env.support.files import PathLike
 
 _LEAST_SIDE = 3  # pixels: two cells
-
-
-def side_of(size: int) -> int:
-    """The width in pixels of a maze of `size` cells a side."""
-    return 2 * size - 1
-
-
-def size_of(images: Array) -> int:
-    """The cells a side of a maze's image, or of a batch of them."""
-    return (images.shape[-1] + 1) // 2
 
 
 class Maze:
     """An image, 1 = open, and the cells (n, 2) of its solution, entrance first.
 
     A maze of `size` × `size` cells is `2·size − 1` pixels wide. Cells sit at even coordinates, and the
-    pixel between two cells is their wall or passage.
+    pixel between two cells is their wall or passage. The solution must be the only way from its entrance to its exit.
     """
 
     def __init__(self, image: ArrayLike, path: ArrayLike) -> None:
@@ -44,6 +32,16 @@ class Maze:
         _check_image(image)
         _check_path(path, image)
         self._hold(image, path)
+
+    @classmethod
+    def from_image(
+        cls, image: ArrayLike | PathLike, entrance: ArrayLike | None = None, exit: ArrayLike | None = None
+    ) -> "Maze":
+        """From an array, lines of text, or a .png or .txt file. It finds the cells and the path.
+
+        Corridors are light, or 1. `entrance` and `exit` are (x, y) in the drawing, unless it shows them itself.
+        """
+        return cls(*traced(image, entrance, exit))
 
     def _hold(self, image: np.ndarray, path: np.ndarray) -> None:
         self.image = image.astype(np.uint8, order="C")
@@ -62,6 +60,11 @@ class Maze:
     @property
     def exit(self) -> np.ndarray:
         return self.path[-1]
+
+    @property
+    def turns(self) -> int:
+        """Along the solution."""
+        return int(np.diff(self.path, 2, axis=0).any(1).sum())
 
     @cached_property
     def digest(self) -> str:
@@ -201,4 +204,11 @@ def _check_path(path: np.ndarray, image: np.ndarray) -> None:
     openings = np.count_nonzero(is_open(path[:, None] + HEADINGS), axis=1)
     openings_needed = np.full(len(path), 2)
     openings_needed[[0, -1]] = 1
-    require(openings == openings_needed, "has a side opening")
+    if (openings == openings_needed).all():  # as in most mazes, and far quicker than a search
+        return
+
+    _, first_visits = np.unique(path, axis=0, return_index=True)
+    require(np.isin(np.arange(len(path)), first_visits), "comes back to where it has been")
+    fork = second_way(image, path)
+    if fork is not None:
+        raise UserError(f"the maze has more than one solution: another way leaves the path at {fork}")

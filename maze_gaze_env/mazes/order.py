@@ -11,11 +11,11 @@ MAX_TRIALS = 10_000
 _ORDER_STREAM = 3  # keeps these draws apart from those that made the mazes from the same seed
 
 
-def trial_order(mazes: Sequence[Maze], repeats: int, seed: int) -> list[Maze]:
-    """Every maze once in a seeded order, then again in another, `repeats` times."""
+def trial_order(mazes: Sequence[Maze], repeats: int, seed: int, subject: str = "") -> list[Maze]:
+    """Every maze once in a seeded order, then again in another, `repeats` times. Each `subject` has her own."""
     check_integer("repeats", repeats, 1, MAX_TRIALS)
     check_integer("the number of trials", repeats * len(mazes), 1, MAX_TRIALS)
-    rng = np.random.default_rng([checked_seed(seed), _ORDER_STREAM])
+    rng = np.random.default_rng([checked_seed(seed), _ORDER_STREAM, *subject.encode()])
     order: list[Maze] = []
     for _ in range(repeats):
         shuffled = rng.permutation(len(mazes)).tolist()

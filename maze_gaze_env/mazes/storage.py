@@ -12,6 +12,8 @@ from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.files import PathLike, read_document, reading, write_document
 
 VERSION = 1
+_BENCHMARK = Path(__file__).with_name("benchmark.json")
+_DRAWINGS = (".png", ".txt")
 _TO_TEXT = bytes.maketrans(b"\0\1", b"#.")
 _FROM_TEXT = bytes.maketrans(b"#.", b"\0\1")
 
@@ -37,16 +39,40 @@ def save_mazes(mazes: Iterable[Maze], path: PathLike, *, overwrite: bool = False
 
 
 def load_mazes(path: PathLike) -> MazeSet:
+    """From a maze file, a drawing that `Maze.from_image` takes, or a folder of drawings in the order of their names."""
+    if Path(path).is_dir():
+        drawings = sorted(file for file in Path(path).iterdir() if _is_a_drawing(file))
+        if not drawings:
+            raise UserError(f"{path} holds no maze as {' or '.join(_DRAWINGS)}")
+        return MazeSet.of([_from_drawing(file) for file in drawings])
+    if _is_a_drawing(Path(path)):
+        return MazeSet.of([_from_drawing(Path(path))])
     document = read_document(path, "mazes", VERSION)
     with reading(path):
         return MazeSet.of([maze_from_json(record) for record in document["mazes"]])
 
 
+def _is_a_drawing(file: Path) -> bool:
+    return file.suffix.lower() in _DRAWINGS and not file.name.startswith(".")
+
+
+def _from_drawing(file: Path) -> Maze:
+    try:
+        return Maze.from_image(file)
+    except UserError as error:
+        raise UserError(f"{file}: {error}") from None
+
+
 def benchmark_mazes() -> MazeSet:
-    """The fixed set of 200 mazes. It was laid from a bank of walks of its own, so no seed draws it."""
+    """The fixed set of 200 mazes. The generator never draws one of its solutions."""
     return MazeSet.of(_benchmark_mazes())
+
+
+def benchmark_solutions() -> list[np.ndarray]:
+    """Its paths alone, which are far quicker to read."""
+    return [np.array(record["path"]) for record in read_document(_BENCHMARK, "mazes", VERSION)["mazes"]]
 
 
 @cache
 def _benchmark_mazes() -> tuple[Maze, ...]:
-    return tuple(load_mazes(Path(__file__).with_name("benchmark.json")))
+    return tuple(load_mazes(_BENCHMARK))

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from maze_gaze_env.mazes.lattice import HEADINGS
 from maze_gaze_env.mazes.marks import EAST, NORTH, SOUTH, WEST
-from maze_gaze_env.mazes.maze import HEADINGS
 
 TURN_PROBABILITY = 0.4
 ATTEMPTS = 300_000

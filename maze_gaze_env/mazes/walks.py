@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from maze_gaze_env.mazes.lattice import PAPER_SIZE
 from maze_gaze_env.mazes.marks import MARKS_PER_CELL, pixels_of_marks, symmetries_of_marks
-from maze_gaze_env.mazes.maze import PAPER_SIZE
 from maze_gaze_env.mazes.walking import TURN_PROBABILITY, Stretches, distinct_walks
 from maze_gaze_env.support.arrays import Array
 from maze_gaze_env.support.compiling import kernel
@@ -20,6 +20,7 @@ _PAIR_BITS = 25
 _WALK_BITS = 25
 _SYMMETRY_BITS = 3
 DRAW_BITS = _PAIR_BITS + _WALK_BITS + _SYMMETRY_BITS
+SYMMETRIES = 2**_SYMMETRY_BITS
 
 
 class WalkBank(NamedTuple):
@@ -46,6 +47,13 @@ def choose_walks(bank: WalkBank, draws: Array) -> tuple[Array, Array, Array]:
     pair = pair_draw % len(bank.pair_start)
     walk = bank.pair_start[pair] + walk_draw % bank.pair_count[pair]
     return bank.walk_start[walk], bank.walk_length[walk], symmetry
+
+
+def uniform_for(bank: WalkBank, pairs: np.ndarray, walks: np.ndarray, symmetries: np.ndarray) -> np.ndarray:
+    """Numbers between 0 and 1 whose draws choose these."""
+    within_pairs = walks - bank.pair_start[pairs]
+    draws = (pairs << (_WALK_BITS + _SYMMETRY_BITS)) | (within_pairs << _SYMMETRY_BITS) | symmetries
+    return draws / 2**DRAW_BITS
 
 
 @lru_cache(maxsize=4)

@@ -23,11 +23,11 @@ _SECOND_DECIMALS = 4
 class Attempt:
     """A step is a click or, in `free` mode, a frame."""
 
-    def __init__(self, maze: Maze, fovea: Fovea, free: bool, seed: int) -> None:
+    def __init__(self, maze: Maze, fovea: Fovea, free: bool, seed: int, saccades: int) -> None:
         self.maze = maze
         self.field = Field(maze.size)
         self.free = free
-        self.looks_left = _FREE_FRAMES if free else self.field.saccades
+        self.looks_left = _FREE_FRAMES if free else saccades
         self.env = MazeGazeEnv(fovea=fovea, size=maze.size, max_saccades=self.looks_left)
         self.obs, self.info = self.env.reset(seed=seed, options={"maze": maze})
         self._start = time.perf_counter()

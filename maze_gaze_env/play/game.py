@@ -38,6 +38,13 @@ class Game:
     feedback: bool = True
     break_every: int = 50
     seed: int = 0
+    saccades: int | None = None  # by default, as many as the maze's size gives
+
+    @property
+    def looks(self) -> int:
+        if self.saccades is None:
+            return Field(self.block.maze.size).saccades
+        return self.saccades
 
     def run(self) -> None:
         """Play until the block ends or the window is closed."""
@@ -60,12 +67,15 @@ class Game:
         return len(self.block.done) % self.break_every == 0
 
     def _instructions(self) -> list[str]:
-        lines = ["One bright corridor leads from the red ring to the border.", "You see clearly only where you look."]
+        lines = [
+            "One bright way leads from the red ring to the border.",
+            "You see clearly only where you look.",
+        ]
         if self.free:
             lines.append("The mouse is your gaze: move it along the corridor.")
             lines.append("Click on the exit when you have found it.")
         else:
-            lines.append(f"Click to look somewhere. You have {Field(self.block.maze.size).saccades} looks.")
+            lines.append(f"Click to look somewhere. You have {self.looks} looks.")
             lines.append("Once you are looking at the exit, press Space.")
         if self.block.done:
             lines.append(self._progress())
@@ -77,7 +87,7 @@ class Game:
     def _trial(self) -> None:
         seeds = np.random.SeedSequence([self.seed, self.block.trial_number])
         seed = int(seeds.generate_state(1)[0])
-        attempt = Attempt(self.block.maze, self.fovea, self.free, seed)
+        attempt = Attempt(self.block.maze, self.fovea, self.free, seed, self.looks)
         if self.free:
             self._follow_pointer(attempt)
         else:

@@ -26,6 +26,13 @@ def any_of(flags: np.ndarray) -> bool:
     return 1 in flags.tobytes()
 
 
+def row_of(batch: Any, row: int) -> Any:
+    """Of an array, or of each in a dict."""
+    if isinstance(batch, dict):
+        return {name: part[row] for name, part in batch.items()}
+    return batch[row]
+
+
 def stack_padded(rows: Sequence[np.ndarray], length: int | None = None) -> np.ndarray:
     """(len(rows), length, ...): a short row repeats its last item, and a long one is cut. By default none is cut."""
     if length is None:

@@ -2,8 +2,8 @@
 
 BACKGROUND = "#14171f"
 WALL = "#232837"
-OPEN = "#8a93a8"
-PATH = "#4c9be8"
+OPEN = "#c3c9d8"
+PATH = "#2f86e0"
 GAZE = "#ff9f1c"
 RIVAL = "#e66bd6"  # a second scanpath
 BALL = "#ffffff"

@@ -60,8 +60,7 @@ class Dynamics:
 
         self.noise_keys = np.zeros(n, np.uint64)
         fovea = settings.fovea
-        ys, xs = np.indices((self.field.side, self.field.side), np.float32)
-        pixel_positions = np.stack([xs.ravel(), ys.ravel()])
+        pixel_positions = self.field.pixel_positions
         self._optics = (pixel_positions, fovea.reach, fovea.noise, noise.quantum(fovea.noise), fovea.clear_center)
         self._seen_shape = (n, 1, self.field.side, self.field.side)
         self._worth_a_thread = 1 + _PIXELS_WORTH_A_THREAD // self.field.side**2  # episodes
@@ -193,16 +192,15 @@ class Dynamics:
             raise ResetNeeded("no episode has begun: call reset() first")
 
 
-def as_actions(actions: ArrayLike, space: spaces.Space) -> np.ndarray:
-    """`actions` as an array of the shape of `space`."""
+def as_actions(actions: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
     actions = as_array("an action", actions, float)
-    if actions.shape != space.shape:
-        raise wrong_shape(actions.shape, space)
+    if actions.shape != shape:
+        raise wrong_shape(actions.shape, shape)
     return actions
 
 
-def wrong_shape(shape: tuple[int, ...], space: spaces.Space) -> UserError:
-    return UserError(f"an action must have shape {space.shape}, not {shape}")
+def wrong_shape(found: tuple[int, ...], needed: tuple[int, ...]) -> UserError:
+    return UserError(f"an action must have shape {needed}, not {found}")
 
 
 def episode_is_over() -> ResetNeeded:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from maze_gaze_env.mazes.maze import PAPER_SIZE, side_of, size_of
+from maze_gaze_env.mazes.lattice import PAPER_SIZE, side_of, size_of
 from maze_gaze_env.support.arrays import Array
 
 EXIT_RADIUS = 3.0  # a gaze this many pixels from the exit is on it
@@ -49,6 +49,12 @@ class Field:
         """The whole pixels along one axis of the field, which index a priority map: −9 to 47 at size 20."""
         reach = np.ceil(self.radius - 0.5)
         return np.arange(self.center - reach, self.center + reach + 1, dtype=np.float32)
+
+    @property
+    def pixel_positions(self) -> np.ndarray:
+        """(xy, side²) of the maze, row by row. One long loop vectorises better than two short ones."""
+        ys, xs = np.indices((self.side, self.side), np.float32)
+        return np.stack([xs.ravel(), ys.ravel()])
 
     @property
     def saccades(self) -> int:

@@ -12,13 +12,14 @@ from maze_gaze_env.support.validation import Validated, between, check_choice
 
 # The distance has no gradient where the gaze sits exactly on a pixel, as it does when an episode starts.
 _GUARD = np.float32(1e-12)
-_ROOT = np.float32(0.5)  # Python floats would make the compiled environment work in double precision
+_HALF = np.float32(0.5)  # Python floats would make the compiled environment work in double precision
+_LEAST_VARIANCE = np.float32(0.01**2)  # keeps the evidence finite where the fovea is free of noise
 
 
 def log_acuity(dx: Array, dy: Array, tau: Array) -> Array:
     """log m = −d / τ, at an offset (dx, dy) from the gaze."""
     squared_distance = dx * dx + (dy * dy + _GUARD)
-    distance = squared_distance**_ROOT
+    distance = squared_distance**_HALF
     return distance / -tau
 
 
@@ -29,6 +30,15 @@ def see(image: Array, m: Array, epsilon: Array, clear_center: bool) -> Array:
     else:
         noise = epsilon
     return image * m + noise
+
+
+def evidence_of(seen: Array, m: Array, sd: Array, clear_center: bool) -> Array:
+    """The log-likelihood ratio of open to wall."""
+    if clear_center:
+        own_sd = sd - sd * m
+    else:
+        own_sd = sd
+    return m * (seen - m * _HALF) / (own_sd * own_sd + _LEAST_VARIANCE)
 
 
 @dataclass(frozen=True)
@@ -56,6 +66,10 @@ class Fovea(Validated):
         dx = xs - gaze[:, :1]
         dy = ys - gaze[:, 1:]
         return log_acuity(dx[:, None, None, :], dy[:, None, :, None], self.reach)
+
+    def evidence(self, seen: Array, m: Array) -> Array:
+        """Each pixel's log-likelihood ratio of open to wall. It adds up over glimpses."""
+        return evidence_of(seen, m, self.noise, self.clear_center)
 
     def to_json(self) -> str | dict[str, Any]:
         """A preset's name, or else the fields. `as_fovea` reads both."""

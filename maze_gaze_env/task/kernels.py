@@ -131,7 +131,7 @@ def see(
     quantum: float,
     clear_center: bool,
 ) -> None:
-    """Fill `seen_images`. `pixel_positions` is (xy, side²): one long loop vectorises better than two short ones."""
+    """Fill `seen_images`."""
     xs = pixel_positions[X]
     ys = pixel_positions[Y]
     pixels = len(xs)

@@ -30,6 +30,7 @@ class Terms(NamedTuple):
     objective: Objective
     saccades: int
     ball: Ball
+    exit_share: float
 
 
 class Episodes(Protocol):
@@ -134,10 +135,10 @@ class Progress(Reward):
 
         arrived = (gained > 0) & (self.furthest == last_cell)
         steps_to_pay = self.terms.saccades - episodes.steps + 1
-        self.exit_wage = self.where(arrived, EXIT_SHARE / steps_to_pay, self.exit_wage)
+        self.exit_wage = self.where(arrived, self.terms.exit_share / steps_to_pay, self.exit_wage)
 
         on_exit = episodes.squared_miss <= EXIT_RADIUS**2
-        for_path = (1 - EXIT_SHARE) * gained / last_cell
+        for_path = (1 - self.terms.exit_share) * gained / last_cell
         for_exit = self.where(on_exit, self.exit_wage, 0.0)
         return for_path + for_exit
 

@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Annotated, Any, ClassVar
 
+from maze_gaze_env.levels import LEVELS
 from maze_gaze_env.mazes import Maze, MazeGenerator, MazeSet
-from maze_gaze_env.mazes.generator import Layers, Probability
-from maze_gaze_env.mazes.maze import PAPER_SIZE
+from maze_gaze_env.mazes.generator import Alleys, Layers, Probability
+from maze_gaze_env.mazes.lattice import PAPER_SIZE
 from maze_gaze_env.mazes.walking import TURN_PROBABILITY
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.validation import Validated, between, check_choice
 from maze_gaze_env.task.ball import Ball
 from maze_gaze_env.task.field import BALL_SPEED, Field
 from maze_gaze_env.task.fovea import FOVEAS, Fovea, FoveaLike, as_fovea
-from maze_gaze_env.task.rewards import OBJECTIVES, REWARDS, Terms
+from maze_gaze_env.task.rewards import EXIT_SHARE, OBJECTIVES, REWARDS, Terms
 
 Saccades = Annotated[int, between(1, 10_000)]
 BallSpeed = Annotated[float, between(0, 100_000)]
@@ -35,6 +36,7 @@ class Settings(Validated):
     max_saccades: Saccades | None = None
     objective: str = "exit"
     reward: str = "delayed"
+    exit_share: Annotated[float, between(0, 1)] = EXIT_SHARE
     ball_speed: BallSpeed = BALL_SPEED
     turn_cost: TurnCost = 0.0
     motor_noise: MotorNoise = 0.0
@@ -42,6 +44,7 @@ class Settings(Validated):
     size: int = PAPER_SIZE  # the generator has limits that given mazes do not
     layers: Layers | None = None
     turn_probability: Probability = TURN_PROBABILITY
+    alleys: Alleys = 0
     mazes: MazeSet | None = None
 
     def __post_init__(self) -> None:
@@ -54,8 +57,8 @@ class Settings(Validated):
             raise UserError("mazes is empty: give one or more, or leave it out to generate them")
         if self.mazes.size != self.size:
             raise UserError(f"size is {self.size}, but the mazes given have {self.mazes.size} cells a side")
-        if self.layers is not None or self.turn_probability != TURN_PROBABILITY:
-            raise UserError("layers and turn_probability shape generated mazes: leave them out, or leave out mazes")
+        if self.layers is not None or self.turn_probability != TURN_PROBABILITY or self.alleys:
+            raise UserError("layers, turn_probability and alleys shape generated mazes: leave them out, or mazes")
 
     @classmethod
     def parse(cls, fovea: FoveaLike = "paper", mazes: Sequence[Maze] | None = None, **rest: Any) -> "Settings":
@@ -69,7 +72,17 @@ class Settings(Validated):
         if mazes is not None:
             rest["mazes"] = MazeSet.of(mazes)
             rest.setdefault("size", rest["mazes"].size)
+            rest = _without_a_levels_generator(rest)
         return cls(as_fovea(fovea), **rest)
+
+    @classmethod
+    def of_level(cls, level: str) -> "Settings":
+        check_choice("level", level, LEVELS)
+        return cls.parse(**LEVELS[level])
+
+    def to_json(self) -> dict[str, Any]:
+        """Keywords of `gym.make`, for a task whose mazes are generated."""
+        return {**vars(self), "fovea": self.fovea.to_json()}
 
     @property
     def saccades(self) -> int:
@@ -84,13 +97,13 @@ class Settings(Validated):
 
     @property
     def terms(self) -> Terms:
-        return Terms(Field(self.size), OBJECTIVES[self.objective], self.saccades, self.ball)
+        return Terms(Field(self.size), OBJECTIVES[self.objective], self.saccades, self.ball, self.exit_share)
 
     @property
     def source(self) -> MazeSet | MazeGenerator:
         """Where episodes get their mazes."""
         if self.mazes is None:
-            return MazeGenerator(self.size, self.layers, self.turn_probability)
+            return MazeGenerator.of(vars(self))
         return self.mazes
 
     @property
@@ -98,3 +111,22 @@ class Settings(Validated):
         """The gaze, and a guess at the ball if the objective scores one."""
         scores_the_ball = OBJECTIVES[self.objective].ball > 0
         return 4 if scores_the_ball else 2
+
+
+def _without_a_levels_generator(keywords: dict[str, Any]) -> dict[str, Any]:
+    """Given mazes replace a level's own. Gymnasium has already mixed its settings with the user's."""
+    for level in LEVELS.values():
+        shaping = {name: value for name, value in level.items() if name in ("turn_probability", "alleys")}
+        if all(keywords.get(name) == value for name, value in shaping.items()):
+            keywords = {name: value for name, value in keywords.items() if name not in shaping}
+    return keywords
+
+
+def fovea_at(level: str, asked: FoveaLike) -> FoveaLike:
+    """The level's own fovea. `MazeGaze-v0` has none, and leaves what was asked for, which may be None."""
+    own = Settings.of_level(level).fovea
+    if "fovea" not in LEVELS[level]:
+        return asked
+    if asked is not None and as_fovea(asked) != own:
+        raise UserError(f"{level} has a fovea of its own: leave out fovea")
+    return own

@@ -1,6 +1,6 @@
 """How episodes start: on the mazes and gazes that the options of `reset` give, or else on new mazes."""
 
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,13 +46,15 @@ class Starter:
             return self.source[np.array(picks)]
         return self.source.sample_each(own_rngs)
 
-    def _mazes(self, rows: np.ndarray, rngs: Generators, given: Maze | Sequence[Maze | None] | None) -> MazeSet:
+    def _mazes(self, rows: np.ndarray, rngs: Generators, given: Any) -> MazeSet:
         if given is None:
             return self._drawn_mazes(rows, rngs)
+        if isinstance(given, Mapping) and given.keys() == {"image", "path"}:  # as a Minari data set stores one
+            given = Maze(**given)
         if isinstance(given, Maze):
             always_the_first = np.zeros(len(rows), int)
             return self._of_the_right_size([given])[always_the_first]
-        if not isinstance(given, Sized) or isinstance(given, str | Mapping | set):
+        if not isinstance(given, Sequence | np.ndarray) or isinstance(given, str):
             raise UserError(f"the option maze takes a Maze, or one for each environment, not {given!r}")
         if len(given) != self.n:
             raise UserError(f"got {len(given)} mazes for {self.n} environments")

@@ -61,7 +61,10 @@ class Conversion:
         showings = self._showings(manifest)
         trials = self._trials([showing.segment for showing in showings])
         if not trials:
-            raise UserError(f"no trial of {self.path} with a fixation is in the manifest, by its image or its number")
+            message = f"no trial of {self.path} with a fixation is in the manifest, by its image or its number"
+            if not manifest.trials:
+                message += ". Each subject had her own order: give --manifest her own folder, inside that one"
+            raise UserError(message)
         shown = [showings[place] for place in trials]
         placed = [self._in_maze(trial, showings[place].segment, manifest) for place, trial in trials.items()]
         misplaced = checks.misplaced(self.path, placed, [showing.by_number for showing in shown], manifest)

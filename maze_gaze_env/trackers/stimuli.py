@@ -1,7 +1,10 @@
 """Mazes as images for a lab's screen."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import quote
 
 import polars as pl
 from PIL import Image, ImageDraw
@@ -20,23 +23,47 @@ _DOT_RADIUS = 0.7  # maze pixels
 _COLOURS = {"wall": "000000", "corridor": "ffffff", "entrance": palette.ENTRANCE.removeprefix("#")}
 
 
-def export_stimuli(trials: Sequence[Maze], screen: Screen, folder: PathLike, degrees: float = 14.0) -> Manifest:
+def export_stimuli(
+    trials: Sequence[Maze],
+    screen: Screen,
+    folder: PathLike,
+    degrees: float = 14.0,
+    orders: Mapping[str, Sequence[Maze]] | None = None,
+) -> Manifest:
     """Write a full-screen PNG of each maze, `manifest.json` for the import, and `trials.csv` for the experiment.
 
-    The maze is centred, and as near `degrees` wide as whole screen pixels allow.
+    The maze is centred, and as near `degrees` wide as whole screen pixels allow. With `orders` of those trials by
+    subject, each gets a folder with her own two files, and the manifest beside the images numbers no trials.
     """
     manifest = _plan(trials, screen, degrees)
+    with atomic(folder) as draft:
+        if orders:
+            write_manifest(replace(manifest, trials={}), draft)
+            for subject, order in orders.items():
+                _write_order(_plan(order, screen, degrees), draft / _folder_name(subject))
+        else:
+            _write_order(manifest, draft)
+        solutions = [(f"{name}.png", len(maze.path), maze.turns) for name, maze in manifest.mazes.items()]
+        write_table(pl.DataFrame(solutions, ["image", "cells", "turns"], orient="row"), draft / "mazes.csv")
+        for name, maze in manifest.mazes.items():
+            _picture(maze, manifest).save(draft / f"{name}.png", compress_level=1)
+    return manifest
+
+
+def _folder_name(subject: str) -> str:
+    name = quote(subject, safe="")
+    if name.endswith("."):  # as in "..", or a name that Windows would shorten
+        return name.replace(".", "%2E")
+    return name
+
+
+def _write_order(manifest: Manifest, folder: Path) -> None:
     rows = [
         (int(trial), f"{name}.png", *manifest.to_screen(manifest.mazes[name].entrance).tolist())
         for trial, name in manifest.trials.items()
     ]
-    listing = pl.DataFrame(rows, ["trial", "image", "entrance_x", "entrance_y"], orient="row")
-    with atomic(folder) as draft:
-        write_manifest(manifest, draft)
-        write_table(listing, draft / "trials.csv")
-        for name, maze in manifest.mazes.items():
-            _picture(maze, manifest).save(draft / f"{name}.png", compress_level=1)
-    return manifest
+    write_manifest(manifest, folder)
+    write_table(pl.DataFrame(rows, ["trial", "image", "entrance_x", "entrance_y"], orient="row"), folder / "trials.csv")
 
 
 def _plan(trials: Sequence[Maze], screen: Screen, degrees: float) -> Manifest:

@@ -1,8 +1,11 @@
 """The benchmark: agents solve mazes in the real environment, and are scored on the task and against people."""
 
 import math
+import os
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
+from pathlib import Path
+from typing import Any
 
 from maze_gaze_agents.core.blame import FAULTS
 from maze_gaze_agents.interface import AgentLike
@@ -13,18 +16,23 @@ from maze_gaze_env.mazes import MazeGenerator
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.files import PathLike
 from maze_gaze_env.support.validation import check_integer
-from maze_gaze_env.task.fovea import FoveaLike
+from maze_gaze_env.task.fovea import FOVEAS, FoveaLike
+from maze_gaze_env.task.settings import fovea_at
 from maze_gaze_train.report.report import Report
 from maze_gaze_train.scoring.bootstrap import RESAMPLES
 from maze_gaze_train.scoring.entrants import Entrants, failed_row, load_agents
-from maze_gaze_train.scoring.held_out import fresh_mazes, held_out_trials, task_mazes
+from maze_gaze_train.scoring.held_out import held_out_trials, task_mazes
 from maze_gaze_train.scoring.options import Options
 from maze_gaze_train.scoring.predicting import Predicting
 from maze_gaze_train.scoring.results import Conditions, MazeData, PeopleData, Results, Row
 from maze_gaze_train.scoring.scorer import Scorer
 from maze_gaze_train.scoring.scores import RANKED_BY, SCORES
+from maze_gaze_train.scoring.seeds import rows_over_seeds
 from maze_gaze_train.scoring.task import shared_generator, shared_motion, shared_saccades
 from maze_gaze_train.support.console import progress_bar
+from maze_gaze_train.training.identity import FILE as IDENTITY
+from maze_gaze_train.training.identity import read_identity
+from maze_gaze_train.training.registry import RECIPES
 
 _EPISODES = 1000  # for each agent, unless `runs` says otherwise
 _FEWEST_RUNS = 2
@@ -35,12 +43,14 @@ def benchmark(
     agents: Mapping[str, AgentLike | PathLike] | Sequence[PathLike],
     *,
     humans: Scanpaths | Humans | PathLike | None = None,
+    env: str | None = None,
     fovea: FoveaLike = None,
     network: type | str | Sequence[type | str] | None = None,
     mazes: Sequence[Maze] | None = None,
     size: int | None = None,
     layers: int | None = None,
     turn_probability: float | None = None,
+    alleys: int | None = None,
     test_only: bool = False,
     runs: int | None = None,
     saccades: int | None = None,
@@ -55,10 +65,11 @@ def benchmark(
     """Score agents, given as objects by name, or as names that `load_agent` takes.
 
     - `humans`: "li2022", a scanpath file or folder, or `Scanpaths`. Without people, only the task is scored.
+    - `env`: a level, which sets the whole task, and without people the mazes.
     - `fovea`: by default the one that all the agents were trained for.
     - `network`: the class, or the classes, of runs that trained your own.
     - `mazes`: by default people's, or else the benchmark set.
-    - `size`, `layers`, `turn_probability`: generate 200 mazes so. By default, of the one size that the agents fit.
+    - `size`, `layers`, `turn_probability`, `alleys`: generate 200 mazes so. By default, as the agents were trained.
     - `test_only`: keep to the test mazes, as happens anyway if an agent was fitted to people.
     - `runs`: episodes on each maze.
     - `saccades`: in an episode. Unless agents were trained for another budget, 11, and more in large mazes.
@@ -68,22 +79,39 @@ def benchmark(
     """
     check_integer("seed", seed, 0)
     options = Options(
-        runs, test_only, saccades, tuple(metrics), ball_speed, turn_cost, motor_noise, size, layers, turn_probability
+        runs=runs,
+        test_only=test_only,
+        saccades=saccades,
+        metrics=tuple(metrics),
+        ball_speed=ball_speed,
+        turn_cost=turn_cost,
+        motor_noise=motor_noise,
+        size=size,
+        layers=layers,
+        turn_probability=turn_probability,
+        alleys=alleys,
     )
     given = _by_name(agents)
     if humans is None:
         options.check_without_people()
     if humans is not None or mazes is not None:
         options.check_with_given_mazes()
+    if env is not None:
+        if mazes is not None:
+            raise UserError(f"{env} has held-out mazes of its own: leave out one of them")
+        options = options.at_level(env, with_its_mazes=humans is None)
+        fovea = fovea_at(env, fovea)
     entrants = load_agents(given, fovea, as_networks(network))
+    if env is not None and fovea is None and entrants.fovea not in FOVEAS.values():
+        raise UserError(f"the agents were trained for {entrants.fovea}, which is not {env}'s: choose one with --fovea")
     motion = shared_motion(options, entrants.agents)
     generator = MazeGenerator()  # given mazes are recorded by their digests
 
     if humans is None:
         predicting = None
         if mazes is None:
-            generator = shared_generator(options, entrants.agents)
-            mazes = fresh_mazes(generator)
+            generator = shared_generator(options, entrants.agents if env is None else {})
+            mazes = generator.held_out()
         mazes = task_mazes(mazes, test_only)
     else:
         everyone = load_humans(humans)
@@ -100,6 +128,8 @@ def benchmark(
         size=mazes.size,
         layers=generator.layers,
         turn_probability=generator.turn_probability,
+        alleys=generator.alleys,
+        env=env,
         **motion._asdict(),
     )
     scorer = Scorer(mazes, conditions, options.metrics, predicting)
@@ -113,6 +143,8 @@ def benchmark(
         bar.update(task, note="references")
         reference_rows = scorer.reference_rows(given) if references else {}
         bar.update(task, advance=1, note="")
+
+    reference_rows = rows_over_seeds(rows, _settings_of_runs(given, entrants), seed) | reference_rows
 
     results = Results(
         version=version("maze-gaze"),
@@ -135,6 +167,18 @@ def _by_name(agents: Mapping[str, AgentLike | PathLike] | Sequence[PathLike]) ->
     if isinstance(agents, str):
         return {agents: agents}
     return {str(name): name for name in agents}
+
+
+def _settings_of_runs(given: Mapping[str, AgentLike | PathLike], entrants: Entrants) -> dict[str, dict[str, Any]]:
+    """Those that decide a run's weights, for each agent that is a run folder."""
+    found = {}
+    for name, entry in given.items():
+        if isinstance(entry, str | os.PathLike) and Path(entry, IDENTITY).exists() and name in entrants.agents:
+            identity = read_identity(Path(entry))
+            incidental = RECIPES[identity.settings["name"]].INCIDENTAL
+            settings = identity.settings | identity.inputs
+            found[name] = {key: value for key, value in settings.items() if key not in incidental}
+    return found
 
 
 def _usual_runs(mazes: MazeSet) -> int:

@@ -23,6 +23,7 @@ COMMANDS = {
     "data": Command("data", "add the published human data", "lab"),
     "stimuli": Command("stimuli", "export mazes as images for an eye-tracking experiment", "lab"),
     "import": Command("import_", "turn eye-tracker files into scanpaths", "lab"),
+    "export": Command("export", "write people's trials or an agent's episodes as a Minari data set", "offline"),
     "scenewalk": Command("scenewalk", "score, fit or simulate the SceneWalk model on any scenes", "agents"),
 }
 _INTERRUPTED = 130

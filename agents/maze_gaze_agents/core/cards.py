@@ -11,7 +11,7 @@ from maze_gaze_env.task.settings import Settings
 
 Json = dict[str, Any]
 
-_OF_ANY_TRAINING = ("max_saccades", "motor_noise", "layers", "turn_probability")
+_OF_ANY_TRAINING = ("max_saccades", "motor_noise", "layers", "turn_probability", "alleys")
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,6 @@ class TorchEnv(BatchEnv):
                 f"{num_envs:,} episodes of {self.max_saccades:,} saccades would see over {MAX_NOISE_PIXELS:,} pixels: "
                 "lower num_envs or max_saccades"
             )
-        self._shape_of_actions = (num_envs, self.dynamics.settings.action_size)
         self._steps_to_an_end = 0  # of the episodes that end first
         self._further_steps = np.zeros(num_envs, int)  # that each has beyond those
 
@@ -91,8 +90,8 @@ class TorchEnv(BatchEnv):
 
     def _as_actions(self, actions: Any) -> Tensor:
         actions = self._as_tensor("an action", actions)
-        if actions.shape != self._shape_of_actions:
-            raise wrong_shape(tuple(actions.shape), self.action_space)
+        if actions.shape != self._action_shape:
+            raise wrong_shape(tuple(actions.shape), self._action_shape)
         return actions
 
     def _given_noise(self, options: Mapping[str, Any]) -> Tensor | None:

@@ -6,8 +6,6 @@ from torch import Tensor, nn
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.task.fovea import FoveaLike, as_fovea, see
 
-_LEAST_SD = 0.01  # keeps the evidence finite where the fovea is free of noise
-
 
 class FoveaLayer(nn.Module):
     """Shows images of any size and channel count through a fovea. Gradients reach the gaze and the image.
@@ -43,9 +41,7 @@ class FoveaLayer(nn.Module):
 
     def evidence(self, seen: Tensor, m: Tensor) -> Tensor:
         """Each pixel's log-likelihood ratio of open to wall. It adds up over glimpses."""
-        share_of_noise = see(0, m, 1, self.fovea.clear_center)  # what gets through at each pixel
-        variance = (self.fovea.noise * share_of_noise) ** 2 + _LEAST_SD**2
-        return m * (seen - m / 2) / variance
+        return self.fovea.evidence(seen, m)
 
     def extra_repr(self) -> str:
         return str(self.fovea)

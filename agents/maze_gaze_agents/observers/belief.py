@@ -1,7 +1,8 @@
 """What the glimpses so far say about the solution, by Bayes' rule.
 
 There are two hypotheses: that the solution keeps the generator's rules, and that it is any corridor at all.
-The second counts only once the evidence rules out the first.
+The second counts only once the evidence rules out the first. A junction rules out both: then the solution is any
+open way to the border.
 """
 
 import math
@@ -22,8 +23,8 @@ from maze_gaze_agents.observers.paths import cells_of, turn_matrix
 from maze_gaze_agents.observers.visits import Visits, on_each_cell
 from maze_gaze_agents.observers.walkers import WalkModel, visits
 from maze_gaze_env import Field, Fovea
+from maze_gaze_env.mazes.lattice import side_of, size_of
 from maze_gaze_env.mazes.marks import EAST, NORTH, SOUTH, WEST
-from maze_gaze_env.mazes.maze import side_of, size_of
 from maze_gaze_env.mazes.walking import FIRST_STRETCH, STRETCH, TURN_PROBABILITY
 
 Reading = TypeVar("Reading")
@@ -43,6 +44,9 @@ _ANY_ENDS_ON_BORDER = 0.1  # the weight of its end there
 _ODDS_OF_ANY = 1e-3  # before anything is seen
 _GAIN_OF_ANY = 0.3  # how much better than a distractor any long corridor explains a cell, as a log
 _WORTH_FOLLOWING = 0.01  # its chance
+_SURELY_OPEN = 1e4  # odds. A cell with three such sides is a junction
+_ODDS_OF_OPEN = 0.43  # for a passage, before it is seen
+_DEAD_END_IS_THE_EXIT = 1e-9  # its weight in a maze with junctions, where the border's is 1
 _PHASES = STRETCH  # of a generated walk
 _SURE = 30.0  # a cap on evidence, which keeps its odds finite
 _LONGEST = 3.5  # cells of a generated solution, for each cell of side
@@ -78,12 +82,34 @@ class Belief:
 
         return in_batches(read_some, len(entrances), pixels_each=self.field.side**2)
 
+    def resolvable(self, rows: slice) -> np.ndarray:
+        """(n, size²): the share of the doubt about each cell that a look there could settle.
+
+        It is all of it, except in a maze with junctions. There a branch that is plain to see may yet be a blind alley.
+        """
+        odds = _odds_of_passages(self.evidence[rows].numpy())
+        is_open = _chance_of_open(odds)
+        least_sure_side = 2 * np.minimum(is_open, 1 - is_open).max(1)
+        return np.where(_has_a_junction(odds)[:, None, None], least_sure_side, 1).reshape(len(odds), -1)
+
+
+def _has_a_junction(odds: np.ndarray) -> np.ndarray:
+    return ((odds > _SURELY_OPEN).sum(1) > 2).any((1, 2))
+
+
+def _chance_of_open(odds: np.ndarray) -> np.ndarray:
+    return _ODDS_OF_OPEN * odds / (1 + _ODDS_OF_OPEN * odds)
+
 
 def _solutions(evidence: np.ndarray, entrances: list[int]) -> list[Visits]:
     odds = _odds_of_passages(evidence)
     arrivals, gates = _generated_weights(odds)
+    has_a_junction = _has_a_junction(odds)
     solutions = []
     for i, entrance in enumerate(entrances):
+        if has_a_junction[i]:
+            solutions.append(_any_open_way(odds[i], entrance))
+            continue
         exits = _exit_weights(odds.shape[-1], entrance)
         generated, log_ratio = _generated(odds[i], arrivals[i], gates[i], exits, entrance)
         solutions.append(_or_any_corridor(generated, log_ratio, odds[i], entrance))
@@ -144,6 +170,20 @@ def _any_corridor(odds: np.ndarray, entrance: int) -> Visits:
     rival = _likelihood(odds, ANY_CORRIDOR, end)
     entries = odds.reshape(4, -1)[:, [entrance]].copy()
     model = WalkModel(_any_turns(), entries, 1 / rival, odds, end, end, _NEGLIGIBLE)
+    found, _ = visits(model, entrance, _LONGEST_ANY * size, _LEAST_CHANCE)
+    return found
+
+
+def _any_open_way(odds: np.ndarray, entrance: int) -> Visits:
+    """A walk's weight is the chance that all its passages are open."""
+    size = odds.shape[-1]
+    border = border_of(size)
+    is_open = _chance_of_open(odds)
+    exits = np.where(border, 1, _DEAD_END_IS_THE_EXIT * (1 - is_open).max(0)).astype(np.float32)
+    exits.flat[entrance] = 0
+    entries = is_open.reshape(4, -1)[:, [entrance]].copy()
+    never_back = (_any_turns() > 0).astype(np.float32)
+    model = WalkModel(never_back, entries, np.ones_like(odds), is_open, exits, exits, _NEGLIGIBLE)
     found, _ = visits(model, entrance, _LONGEST_ANY * size, _LEAST_CHANCE)
     return found
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from maze_gaze_env.mazes.maze import HEADINGS
+from maze_gaze_env.mazes.lattice import HEADINGS
 
 NO_CELL = -1
 

@@ -50,8 +50,9 @@ class IdealObserver(Agent):
 
         def choose(solutions: list[Visits], rows: slice) -> np.ndarray:
             maps = np.zeros((3, len(solutions), field.size**2))
+            resolvable = self.belief.resolvable(rows)
             for i, solution in enumerate(solutions):
-                _add_to_maps(*maps[:, i], *solution, ball_hop)
+                _add_to_maps(*maps[:, i], *solution, ball_hop, resolvable[i])
             ball_maps, exits, doubt = maps.reshape(3, -1, field.size, field.size)
 
             if self._true_ball.is_steady and ball_hop > 0:
@@ -112,6 +113,7 @@ def _add_to_maps(
     passing: np.ndarray,
     ending: np.ndarray,
     ball_hop: int,
+    resolvable: np.ndarray,
 ) -> None:
     """The chance of the ball on each cell, that of the exit, and the doubt about it, from the columns of `Visits`.
 
@@ -128,6 +130,7 @@ def _add_to_maps(
         off_path[cell[row]] = max(0, off_path[cell[row]] - passing[row])
         last_hop = max(last_hop, hop[row])
 
+    off_path *= resolvable
     doubt_at_hop = np.zeros(last_hop + 1)
     for row in range(len(hop)):
         doubt_at_hop[hop[row]] += passing[row] * off_path[cell[row]]

@@ -31,7 +31,7 @@ def check_spaces(model: Any, venv: VecEnv) -> None:
     seen = _shapes(venv.observation_space)
     expected = _shapes(model.observation_space)
     if seen != expected:
-        raise UserError(f"the model takes observations of shape {expected}, not {seen}: pass its wrappers=[...]")
+        raise UserError(f"the model takes observations of shape {expected}, not {seen}: pass its wrappers= or env=")
     if venv.observation_space != model.observation_space:
         raise UserError("the model's observations have other bounds than these: pass its fovea= and wrappers=[...]")
     if venv.action_space != model.action_space:

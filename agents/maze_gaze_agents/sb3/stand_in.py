@@ -5,6 +5,7 @@ run in a coroutine, which pauses where the real environment would take its step.
 """
 
 import copy
+import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -151,5 +152,6 @@ class Driver:
     def __del__(self) -> None:
         """An episode's last observation never reaches an agent. Let the wrappers end their step on the one before."""
         self.stand_in.over = True
-        if self.coroutine:  # it has begun, and not ended
+        is_under_way = bool(self.coroutine)
+        if is_under_way and not sys.is_finalizing():  # as Python exits, nothing can switch to it
             self.actions_for(self.stand_in.obs)

@@ -9,7 +9,9 @@ from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from maze_gaze_env.vector import MazeGazeVectorEnv
+from maze_gaze_env.levels import LEVELS
+from maze_gaze_env.support.arrays import row_of
+from maze_gaze_env.support.validation import check_choice
 
 
 class BatchVecEnv(VecEnv):
@@ -34,13 +36,14 @@ class BatchVecEnv(VecEnv):
 
 
 class MazeGazeVecEnv(BatchVecEnv):
-    """Takes the settings of `MazeGaze-v0`. Wrap it in `VecMonitor` for episode statistics."""
+    """Takes a level, and the settings of `MazeGaze-v0`. Wrap it in `VecMonitor` for episode statistics."""
 
-    def __init__(self, num_envs: int = 1, **settings: Any) -> None:
-        self.env = MazeGazeVectorEnv(num_envs, AutoresetMode.DISABLED, **settings)
+    def __init__(self, num_envs: int = 1, env: str = "MazeGaze-v0", **settings: Any) -> None:
+        check_choice("level", env, LEVELS)
+        self.env = gym.make_vec(env, num_envs, autoreset_mode=AutoresetMode.DISABLED, **settings)
         super().__init__(num_envs, self.env.single_observation_space, self.env.single_action_space)
 
-    def reset(self) -> dict[str, np.ndarray]:
+    def reset(self) -> Any:
         # `set_options` gives each environment its own; the native batch takes them side by side.
         names = {name for own in self._options for name in own}
         options = {name: [own.get(name) for own in self._options] for name in names}
@@ -58,7 +61,7 @@ class MazeGazeVecEnv(BatchVecEnv):
         infos = _split(batch)
         if dones.any():  # the budget is the same for all, so all end together
             for i, info in enumerate(infos):
-                info["terminal_observation"] = {name: value[i] for name, value in obs.items()}
+                info["terminal_observation"] = row_of(obs, i)
             obs, batch = self.env.reset()
             self.reset_infos = _split(batch)
         return obs, rewards.astype(np.float32), dones, infos

@@ -10,6 +10,7 @@ from stable_baselines3.common import vec_env
 from stable_baselines3.common.monitor import Monitor
 
 from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.wrappers import Viewed
 
 Wrapper = Callable[[Any], Any] | vec_env.VecNormalize
 
@@ -36,6 +37,8 @@ def wrappers_of(venv: vec_env.VecEnv | None) -> list[Wrapper]:
         elif isinstance(layer, vec_env.VecFrameStack):
             stack = layer.stacked_obs
             found.append(partial(vec_env.VecFrameStack, n_stack=stack.n_stack, channels_order=_order(stack)))
+        elif isinstance(layer, Viewed):
+            found.append(partial(type(layer), **layer.options))
         elif not isinstance(layer, _BYSTANDERS):
             raise _unknown(type(layer).__name__)
     return found[::-1]
@@ -61,7 +64,7 @@ def _check_other_process(venv: vec_env.SubprocVecEnv) -> None:
     (description,) = venv.env_method("__str__", indices=0)
     harmless = [kind.__name__ for kind in _BYSTANDERS]
     for name in re.findall(r"<(\w+)", description):
-        if name == "MazeGazeEnv":
+        if name in ("MazeGazeEnv", "EasyEnv"):
             return
         if name not in harmless:
             raise _unknown(name)

@@ -9,11 +9,13 @@ from maze_gaze_env.datasets.named import named_mazes
 from maze_gaze_train.commands.shared import output_folder, parse
 
 _DEFAULT_AGENTS = tuple(map(Bundled, ["tracer", "sim", "hybrid", "exit", "random"]))
+_CONTROLS = tuple(map(Bundled, ["ideal-observer", "fixed-scan", "blind-guess"]))  # they suit every level
 
 
 def run(
     agents: tuple[str, ...] = _DEFAULT_AGENTS,
     network: tuple[str, ...] = (),
+    env: str | None = None,
     fovea: Literal["paper", "released", "none"] | None = None,
     humans: str | None = None,
     out: Path | None = None,
@@ -21,6 +23,7 @@ def run(
     size: int | None = None,
     layers: int | None = None,
     turn_probability: float | None = None,
+    alleys: int | None = None,
     test_only: bool = False,
     runs: int | None = None,
     saccades: int | None = None,
@@ -35,13 +38,15 @@ def run(
     Args:
         agents: Bundled names, run folders or my_module:make_agent. "all" is every bundled agent.
         network: As my_module:MyNetwork, the class of each run that trained your own.
+        env: A level, such as MazeGaze-Narrow-v0. It sets the task, the mazes and the default agents.
         fovea: By default, the one that all the agents were trained for.
         humans: li2022, a scanpath file, or a folder of them. Without it, only the task is scored.
         out: A new folder. By default results, then results-2 and so on.
-        mazes: li2022 for the real stimuli, or a maze file. By default people's mazes, or else the benchmark set.
+        mazes: li2022 for the real stimuli, a maze file, or drawings. By default people's, or held-out ones.
         size: Generate 200 mazes of this many cells a side. By default, the one size that the agents fit.
         layers: Generate them with this many walks in each.
         turn_probability: Generate them with this chance of a turn.
+        alleys: Generate them with this many blind alleys.
         test_only: Keep to the test mazes, as happens anyway if an agent was fitted to people.
         runs: Episodes on each maze. By default, about 1,000 in all.
         saccades: In an episode. Unless agents were trained for another budget, 11, and more in large mazes.
@@ -55,16 +60,20 @@ def run(
     from maze_gaze_train.benchmarking import benchmark
     from maze_gaze_train.support.console import console
 
+    if env is not None and agents == _DEFAULT_AGENTS and isinstance(agents[0], Bundled):
+        agents = _CONTROLS
     with output_folder(out, "results") as folder:
         report = benchmark(
             _with_all_spelt_out(agents, with_authors=li2022.is_added() and fovea != "paper"),
             humans=humans,
             network=network,
+            env=env,
             fovea=fovea,
             mazes=None if mazes is None else named_mazes(mazes),
             size=size,
             layers=layers,
             turn_probability=turn_probability,
+            alleys=alleys,
             test_only=test_only,
             runs=runs,
             saccades=saccades,

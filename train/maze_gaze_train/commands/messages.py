@@ -3,11 +3,12 @@
 from maze_gaze_agents.core.blame import describe, place_of
 from maze_gaze_env.support.errors import UserError
 
-# The modules that each extra brings. `agents` includes `lab`.
+# The modules that each extra brings. `agents` and `offline` include `lab`.
 EXTRAS = {
     "lab": "charset_normalizer fastexcel imageio_ffmpeg jinja2 matplotlib PIL platformdirs polars pooch requests "
     "rich scipy similaritymeasures",
     "agents": "greenlet pytorch_optimizer safetensors sb3_contrib stable_baselines3 submitit tensorboard torch",
+    "offline": "h5py minari",
 }
 
 
@@ -30,6 +31,6 @@ def _missing_extra(error: ModuleNotFoundError, commands_extra: str | None) -> st
     package = str(error.name).partition(".")[0]
     for extra, modules in EXTRAS.items():
         if package in modules.split():
-            needed = "agents" if commands_extra == "agents" else extra
+            needed = commands_extra if extra == "lab" and commands_extra is not None else extra
             return f'this needs {package}, from the {needed} extra: in the checkout, pip install ".[{needed}]"'
     return None

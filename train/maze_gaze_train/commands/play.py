@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from maze_gaze_env import Fovea, Maze
-from maze_gaze_env.mazes.maze import PAPER_SIZE
-from maze_gaze_env.support.errors import UserError
+from maze_gaze_env.levels import LEVELS
+from maze_gaze_env.mazes.lattice import PAPER_SIZE
+from maze_gaze_env.support.errors import AlreadyExists, UserError
 from maze_gaze_env.support.files import claim
 from maze_gaze_env.support.validation import check_integer
 from maze_gaze_train.commands.shared import chosen_mazes, parse
@@ -20,12 +21,14 @@ if TYPE_CHECKING:
 
 def run(
     free: bool = False,
-    fovea: Literal["paper", "released", "none"] = "released",
+    env: str = "MazeGaze-v0",
+    fovea: Literal["paper", "released", "none"] | None = None,
     agent: str | None = None,
     subject: str | None = None,
     mazes: str | None = None,
     count: int | None = None,
     repeats: int = 1,
+    same_order: bool = False,
     break_every: int = 50,
     feedback: bool = True,
     seed: int | None = None,
@@ -35,12 +38,14 @@ def run(
 
     Args:
         free: The gaze follows the pointer. By default a click is a saccade, by the agents' rules.
-        fovea: paper is much harder.
+        env: A level, such as MazeGaze-Branching-v0.
+        fovea: By default released, or the level's own. paper is much harder.
         agent: Whose scanpath is shown beside yours. By default sim where it can play, or else path-follower.
         subject: An id. The same command resumes that subject's block.
-        mazes: li2022 for the real stimuli, benchmark, or a maze file. By default, generated from the seed.
+        mazes: li2022 for the real stimuli, benchmark, a maze file, or drawings. By default, generated from the seed.
         count: How many mazes. By default 20, or all of --mazes.
         repeats: Showings of each maze.
+        same_order: For all subjects. By default each has her own.
         break_every: Trials between breaks. 0 for none.
         feedback: Show the solution after each maze.
         seed: For the mazes, their order and the noise. By default 0 with a subject, and fresh without.
@@ -50,6 +55,7 @@ def run(
     from maze_gaze_env.play import Block, Game
     from maze_gaze_env.play.block import SESSIONS, subject_file
     from maze_gaze_env.task.fovea import as_fovea
+    from maze_gaze_env.task.settings import Settings, fovea_at
 
     check_integer("--break-every", break_every, 0)
     if out is not None and subject is None:
@@ -61,30 +67,41 @@ def run(
     if out is None:
         out = SESSIONS
 
-    shown_through = as_fovea(fovea)
-    order = trial_order(chosen_mazes(mazes, count, seed), repeats, seed)
-    conditions = {"fovea": fovea, "free": free, "feedback": feedback, "seed": seed}
+    task = Settings.of_level(env)
+    asked = fovea_at(env, fovea)
+    shown_through = as_fovea("released" if asked is None else asked)
+    chosen = chosen_mazes(mazes, count, seed, task)
+    orders = [trial_order(chosen, repeats, seed)]
+    if subject is not None and not same_order:
+        orders.insert(0, trial_order(chosen, repeats, seed, subject))
+    conditions = {"fovea": shown_through.to_json(), "free": free, "feedback": feedback, "seed": seed}
+    if LEVELS[env]:
+        conditions["env"] = env
+
     with ExitStack() as claims:
         if subject is not None:
             claims.enter_context(claim(subject_file(subject, out)))
-        block = Block(order, subject, out, conditions)
+        try:
+            block = Block(orders[0], subject, out, conditions)
+        except AlreadyExists:  # a block that began in the shared order goes on in it
+            block = Block(orders[-1], subject, out, conditions)
         if not block.finished:
-            rival = _rival(agent, shown_through, order[0]) if feedback else None
-            Game(block, shown_through, free, rival, feedback, break_every, seed).run()
-    _say_what_is_saved(block, fovea)
+            rival = _rival(agent, shown_through, block.maze, task.max_saccades) if feedback else None
+            Game(block, shown_through, free, rival, feedback, break_every, seed, task.max_saccades).run()
+    _say_what_is_saved(block, f"--env {env}" if LEVELS[env] else f"--fovea {shown_through}")
 
 
-def _say_what_is_saved(block: "Block", fovea: str) -> None:
+def _say_what_is_saved(block: "Block", flag: str) -> None:
     if block.file is None or not block.done:
         return
     print(f"{len(block.done)} of {len(block.order)} trials are saved in {block.file.path}.")
     if block.finished:
-        print(f"Next: maze-gaze benchmark --humans {block.file.path.parent} --fovea {fovea}")
+        print(f"Next: maze-gaze benchmark --humans {block.file.path.parent} {flag}")
     else:
         print("The same command resumes.")
 
 
-def _rival(name: str | None, fovea: Fovea, first_maze: Maze) -> "Rival":
+def _rival(name: str | None, fovea: Fovea, first_maze: Maze, saccades: int | None) -> "Rival":
     from maze_gaze_agents.registry import load_agent
     from maze_gaze_env.display import window
     from maze_gaze_env.play import Rival
@@ -96,7 +113,7 @@ def _rival(name: str | None, fovea: Fovea, first_maze: Maze) -> "Rival":
     agent = load_agent(name, fovea)
 
     def scanpath(maze: Maze) -> np.ndarray:
-        return rollout(agent, [maze], fovea).gaze[0]
+        return rollout(agent, [maze], fovea, saccades=saccades).gaze[0]
 
     scanpath(first_maze)  # any compiling or failing is done before the clock runs
     return Rival(name, scanpath)

@@ -2,15 +2,21 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import tyro
 
+from maze_gaze_agents.core.adapter import Adapter
+from maze_gaze_agents.registry import as_networks, check_needed, load_nearest
 from maze_gaze_env import MazeSet, generate_mazes
 from maze_gaze_env.datasets.named import named_mazes
+from maze_gaze_env.mazes import MazeGenerator
 from maze_gaze_env.support.files import InUse, check_output, claim
 from maze_gaze_env.support.validation import check_integer
+from maze_gaze_env.task.fovea import as_fovea
+from maze_gaze_env.task.settings import Settings, fovea_at
 
 _GENERATED = 20  # mazes, unless a count is given
 
@@ -59,12 +65,30 @@ def _claim_first_free(default: str, claims: ExitStack) -> Path:
         number += 1
 
 
-def chosen_mazes(source: str | None, count: int | None, seed: int, **generator: Any) -> MazeSet:
-    """For a --mazes flag: "li2022", "benchmark", a maze file, or None to generate them."""
+def chosen_mazes(source: str | None, count: int | None, seed: int, task: Settings | None = None) -> MazeSet:
+    """For a --mazes flag: "li2022", "benchmark", a file or a folder, or None to generate them as `task` would."""
     check_integer("seed", seed, 0)
     if source is None:
-        return generate_mazes(_GENERATED if count is None else count, seed, **generator)
+        generator = MazeGenerator() if task is None else MazeGenerator.of(vars(task))
+        return generate_mazes(_GENERATED if count is None else count, seed, **asdict(generator))
     mazes = named_mazes(source)
     if count is not None:
         check_integer("count", count, 1, len(mazes))
     return mazes[:count]
+
+
+def agent_and_task(name: str, network: str | None, level: str | None, fovea: str | None) -> tuple[Adapter, Settings]:
+    """The task is the level, or else the one that the agent was trained for. It says if their foveas differ."""
+    networks = as_networks(network)
+    check_needed(networks, [name])
+    asked = fovea if level is None else fovea_at(level, fovea)
+    agent = Adapter(load_nearest(name, asked, networks))
+
+    task = Settings(**agent.task) if level is None else Settings.of_level(level)
+    if asked is not None:
+        task = replace(task, fovea=as_fovea(asked))
+    elif agent.fovea is not None:
+        task = replace(task, fovea=agent.fovea)
+    if not agent.suits(task.fovea):
+        print(f"{name} was trained for the {agent.fovea} fovea, and looks through {task.fovea} as you asked.")
+    return agent.through(task.fovea), task

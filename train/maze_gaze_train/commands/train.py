@@ -35,7 +35,8 @@ def main(argv: list[str]) -> None:
     recipe = recipe_for(first.name, kind, **settings | flags)
 
     own_code = map(without_module, recipe.code_read().values())
-    usual_folder = Path("runs", "-".join([recipe.name, *own_code, recipe.fovea, str(recipe.seed)]))
+    task = recipe.fovea if recipe.env is None else recipe.env
+    usual_folder = Path("runs", "-".join([recipe.name, *own_code, task, str(recipe.seed)]))
     _train(recipe, usual_folder if first.out is None else first.out)
 
 
@@ -81,4 +82,5 @@ def _train(recipe: Recipe, folder: Path) -> None:
     unambiguous = f"./{folder}" if str(folder) in agent_names() else str(folder)
     own_network = recipe.code_read().get("network")
     naming_it = "" if own_network is None else f" --network {own_network}"
-    print(f"{outcome} Next: maze-gaze benchmark --agents {unambiguous}{naming_it}")
+    level = "" if recipe.env is None else f" --env {recipe.env}"
+    print(f"{outcome} Next: maze-gaze benchmark --agents {unambiguous}{naming_it}{level}")

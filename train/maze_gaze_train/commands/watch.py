@@ -7,12 +7,10 @@ from typing import Literal
 import numpy as np
 
 from maze_gaze_agents.core.adapter import Adapter
-from maze_gaze_agents.registry import as_networks, check_needed, load_nearest
-from maze_gaze_env import Fovea, MazeSet
-from maze_gaze_env.mazes import MazeGenerator
+from maze_gaze_env import MazeSet
 from maze_gaze_env.support.validation import check_number
-from maze_gaze_env.task.fovea import as_fovea
-from maze_gaze_train.commands.shared import chosen_mazes, parse
+from maze_gaze_env.task.settings import Settings
+from maze_gaze_train.commands.shared import agent_and_task, chosen_mazes, parse
 
 _MAZES = 5  # unless a count is given
 
@@ -21,6 +19,7 @@ def run(
     name: str,
     /,
     network: str | None = None,
+    env: str | None = None,
     fovea: Literal["paper", "released", "none"] | None = None,
     out: Path | None = None,
     mazes: str | None = None,
@@ -33,30 +32,20 @@ def run(
     Args:
         name: A bundled name, a run folder, or my_module:make_agent.
         network: As my_module:MyNetwork, the class of a run that trained your own.
-        fovea: By default, the one that the agent was trained for. The ball, the budget and the eye are always its own.
+        env: A level, such as MazeGaze-Branching-v0. By default, the task that the agent was trained for.
+        fovea: By default, the one that the agent was trained for.
         out: A .gif or .mp4 to write. No display is needed then.
-        mazes: li2022 for the real stimuli, benchmark, or a maze file. By default, generated from the seed.
+        mazes: li2022 for the real stimuli, benchmark, a maze file, or drawings. By default, generated from the seed.
         count: How many mazes. By default, up to 5.
         fps: Saccades a second.
         seed: For the mazes and the noise.
     """
     check_number("fps", fps, 0.1, 100)
-    networks = as_networks(network)
-    check_needed(networks, [name])
-    agent = Adapter(load_nearest(name, fovea, networks))
-    if fovea is not None:
-        shown = as_fovea(fovea)
-    elif agent.fovea is not None:
-        shown = agent.fovea
-    else:
-        shown = as_fovea("paper")
-    if not agent.suits(shown):
-        print(f"{name} was trained for the {agent.fovea} fovea, and looks through {shown} as you asked.")
-
-    chosen = chosen_mazes(mazes, count, seed, **vars(MazeGenerator.of(agent.task)))
+    agent, task = agent_and_task(name, network, env, fovea)
+    chosen = chosen_mazes(mazes, count, seed, task)
     if count is None:
         chosen = chosen[:_MAZES]
-    frames = frames_of(agent.through(shown), chosen, shown, seed)
+    frames = frames_of(agent, chosen, task, seed)
     if out is None:
         _show(frames, fps)
         return
@@ -80,14 +69,14 @@ def _show(pictures: Iterator[np.ndarray], fps: float) -> None:
         window.close()
 
 
-def frames_of(agent: Adapter, mazes: MazeSet, fovea: Fovea, seed: int) -> Iterator[np.ndarray]:
+def frames_of(agent: Adapter, mazes: MazeSet, task: Settings, seed: int) -> Iterator[np.ndarray]:
     """Steps + 1 frames for each maze."""
     from maze_gaze_env.display.frames import render
     from maze_gaze_train.rollout import Motion, steps
 
-    saccades = agent.task.get("max_saccades")
+    motion = Motion.of(vars(task))
     for i in range(len(mazes)):
-        for step in steps(agent, mazes[i : i + 1], fovea, [seed, i], saccades, motion=Motion.of(agent.task)):
+        for step in steps(agent, mazes[i : i + 1], task.fovea, [seed, i], task.max_saccades, motion=motion):
             maps = agent.maps()
             yield render(step.env.dynamics, [0], maps)[0]
         yield render(step.env.dynamics, [0], maps)[0]

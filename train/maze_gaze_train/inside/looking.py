@@ -17,7 +17,6 @@ from maze_gaze_env.support.validation import check_integer
 from maze_gaze_train.inside.activity import Activity
 from maze_gaze_train.inside.recorder import Recorder
 from maze_gaze_train.rollout import Motion, free_runs, replay
-from maze_gaze_train.scoring.held_out import fresh_mazes
 from maze_gaze_train.scoring.task import budget_of
 
 
@@ -41,7 +40,7 @@ def look_inside(
     if humans is not None:
         return _in_replays(agent, load_humans(humans), mazes, seed)
     if mazes is None:
-        mazes = fresh_mazes(MazeGenerator.of(agent.task))
+        mazes = MazeGenerator.of(agent.task).held_out()
     return _in_free_runs(agent, MazeSet.of(mazes), seed)
 
 

@@ -3,9 +3,11 @@
 from dataclasses import MISSING, fields
 from typing import NamedTuple
 
+from maze_gaze_env.levels import LEVELS
 from maze_gaze_env.support.words import counted
 from maze_gaze_env.task.field import MAX_SACCADES
-from maze_gaze_train.scoring.results import Results, Row
+from maze_gaze_env.task.fovea import as_fovea
+from maze_gaze_train.scoring.results import Conditions, Results, Row
 from maze_gaze_train.scoring.scores import SCORES
 
 
@@ -32,16 +34,24 @@ def summary(results: Results) -> str:
     """As in "50 test mazes × 20 runs, released fovea, 10 subjects (li2022)"."""
     conditions = results.conditions
     mazes = counted(results.maze_data.mazes, "test maze" if results.maze_data.test_only else "maze")
-    parts = [f"{mazes} × {conditions.runs} runs", f"{conditions.fovea} fovea"]
+    parts = [f"{mazes} × {conditions.runs} runs", *_task(conditions)]
+    if results.people_data is not None:
+        parts.append(f"{counted(len(results.people_data.subjects), 'subject')} ({results.people_data.source})")
+    return ", ".join(parts)
+
+
+def _task(conditions: Conditions) -> list[str]:
+    """A level's name, or the fovea and whatever else is not the paper's."""
+    if conditions.env is not None and LEVELS[conditions.env]:
+        return [conditions.env]
+    parts = [f"{as_fovea(conditions.fovea)} fovea"]
     if conditions.saccades != MAX_SACCADES:
         parts.append(counted(conditions.saccades, "saccade"))
     for setting in fields(conditions):
         value = getattr(conditions, setting.name)
-        if setting.default is not MISSING and value != setting.default:
+        if setting.default is not MISSING and value != setting.default and setting.name != "env":
             parts.append(f"{setting.name.replace('_', ' ')} {value:g}")
-    if results.people_data is not None:
-        parts.append(f"{counted(len(results.people_data.subjects), 'subject')} ({results.people_data.source})")
-    return ", ".join(parts)
+    return parts
 
 
 def footnotes(results: Results) -> list[str]:

@@ -2,24 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
-import numpy as np
-
 from maze_gaze_agents.core.adapter import Adapter
-from maze_gaze_env import Maze, MazeSet, benchmark_mazes
+from maze_gaze_env import Maze, MazeSet
 from maze_gaze_env.datasets import Humans, is_test_maze
-from maze_gaze_env.mazes import MazeGenerator
 from maze_gaze_env.support.errors import UserError
 
 MAX_SUBJECTS = 300
-_FRESH_MAZES = 200
-_FRESH_SEED = 2**41  # beyond any run's
-
-
-def fresh_mazes(generator: MazeGenerator) -> MazeSet:
-    """The benchmark set, or as many from another generator."""
-    if generator == MazeGenerator():
-        return benchmark_mazes()
-    return generator.sample(_FRESH_MAZES, np.random.default_rng(_FRESH_SEED))
 
 
 def task_mazes(mazes: Sequence[Maze], test_only: bool) -> MazeSet:

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from maze_gaze_env import MazeSet
-from maze_gaze_env.mazes.maze import PAPER_SIZE
+from maze_gaze_env.mazes.lattice import PAPER_SIZE
 from maze_gaze_env.mazes.walking import TURN_PROBABILITY
 from maze_gaze_env.support.files import PathLike, read_document, reading, write_document
 from maze_gaze_env.task.field import BALL_SPEED
@@ -34,8 +34,10 @@ class Conditions:
     turn_cost: float = 0.0
     motor_noise: float = 0.0
     size: int = PAPER_SIZE
-    layers: int | None = None  # these two are at their defaults if the mazes were given
+    layers: int | None = None  # these three are at their defaults if the mazes were given
     turn_probability: float = TURN_PROBABILITY
+    alleys: int = 0
+    env: str | None = None
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ Agents = Mapping[str, Adapter]
 
 def shared_generator(options: Options, agents: Agents) -> MazeGenerator:
     """If the agents fit different sizes, those that do not fit the usual one fail in their own rows."""
-    settings = _asked_or_shared(options, agents, "layers", "turn_probability") | options.generator
+    settings = _asked_or_shared(options, agents, "layers", "turn_probability", "alleys") | options.generator
     sizes = {agent.task["size"] for agent in agents.values() if "size" in agent.task}
     if len(sizes) == 1:
         settings.setdefault("size", sizes.pop())

@@ -14,7 +14,7 @@ from maze_gaze_train.training.recipe import GENERATOR_SETTINGS, Recipe
 from maze_gaze_train.training.registry import RECIPES, asks_for_something, preset
 
 MAX_RUNS = 10_000
-_FOVEA_SETTINGS = ("fovea", "tau", "noise")
+_FOVEA_SETTINGS = ("env", "fovea", "tau", "noise")
 
 Point = dict[str, Any]  # a place on the grid. None along a setting that makes no difference there
 

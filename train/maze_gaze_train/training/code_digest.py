@@ -37,6 +37,8 @@ class _Reader:
 
     def _parts(self, value: Any) -> list[Any]:
         match value:
+            case ModuleType():  # a function lists what it uses of one
+                return []
             case tuple() | list():
                 return list(value)
             case set() | frozenset():
@@ -75,8 +77,8 @@ class _Reader:
 
     def _is_hers(self, module: str | None) -> bool:
         file = getattr(sys.modules.get(str(module)), "__file__", None)
-        if file is None:  # a notebook's, unless it is built into Python
-            return module not in sys.builtin_module_names or module == self.own_module
+        if file is None:  # as in a notebook
+            return module in (None, "__main__", self.own_module)
         return is_users_own(str(module), file, self.own_module)
 
 

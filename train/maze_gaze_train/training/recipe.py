@@ -11,13 +11,14 @@ from tyro.conf import Suppress
 
 from maze_gaze_env import Maze, MazeSet
 from maze_gaze_env.datasets.named import named_mazes
-from maze_gaze_env.mazes.generator import Layers, Probability
+from maze_gaze_env.levels import LEVELS
+from maze_gaze_env.mazes.generator import Alleys, Layers, Probability
 from maze_gaze_env.mazes.walking import TURN_PROBABILITY
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.validation import Validated, between
 from maze_gaze_env.task.field import BALL_SPEED
 from maze_gaze_env.task.fovea import FOVEAS, Fovea
-from maze_gaze_env.task.settings import BallSpeed, MotorNoise, Settings, TurnCost
+from maze_gaze_env.task.settings import BallSpeed, MotorNoise, Settings, TurnCost, fovea_at
 from maze_gaze_train.support.toml_settings import as_keywords, updated
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ Count = Annotated[int, between(1, 65_536)]
 Share = Annotated[float, between(0, 1)]
 Amount = Annotated[float, between(0)]
 
-GENERATOR_SETTINGS = ("layers", "turn_probability")
+GENERATOR_SETTINGS = ("layers", "turn_probability", "alleys")
 BALL_SETTINGS = ("ball_speed", "turn_cost")
 TASK_SETTINGS = ("mazes", *GENERATOR_SETTINGS, "max_saccades", *BALL_SETTINGS, "motor_noise")  # besides fovea and size
 
@@ -58,6 +59,8 @@ class Recipe(Validated):
     FITS_PEOPLE: ClassVar[bool] = False
 
     name: Suppress[str]
+    env: str | None = None
+    """A level, such as MazeGaze-Narrow-v0. It gives the defaults of the fovea's settings, and of the task's."""
     fovea: Literal["paper", "released", "none"] = "paper"
     """The fovea's preset."""
     tau: Annotated[float, between(0.01)] | None = None
@@ -72,6 +75,8 @@ class Recipe(Validated):
     """Walks laid in each maze. By default 2.5 times the size."""
     turn_probability: Probability = TURN_PROBABILITY
     """Of a walk, at each cell where it may turn."""
+    alleys: Alleys = 0
+    """Blind alleys that leave the solution."""
     max_saccades: Annotated[int, between(1, 1000)] | None = None
     """In an episode. By default 11, and more in mazes of over 20 cells a side."""
     ball_speed: BallSpeed = BALL_SPEED
@@ -123,6 +128,10 @@ class Recipe(Validated):
     def updated(self, settings: Mapping[str, Any]) -> Self:
         """With settings that the user has given."""
         changes = as_keywords(settings)
+        if changes.get("env") is not None:
+            if "tau" not in changes:
+                fovea_at(changes["env"], changes.get("fovea"))  # refuses another preset
+            changes = _settings_of_level(changes["env"]) | changes
         if changes.get("mazes") is not None:
             changes["mazes"] = _name_of_mazes(changes["mazes"])
             if "size" not in changes:
@@ -176,6 +185,15 @@ class Recipe(Validated):
     def suits_size(self, size: int) -> bool:
         """Whether the trained agent can solve mazes of `size` cells a side."""
         return True
+
+
+def _settings_of_level(level: str) -> dict[str, Any]:
+    """Those that a recipe has."""
+    fovea = Settings.of_level(level).fovea
+    settings = {name: value for name, value in LEVELS[level].items() if name in ("fovea", "size", *TASK_SETTINGS)}
+    if fovea not in FOVEAS.values():
+        settings |= {"fovea": "paper", "tau": fovea.tau, "noise": fovea.noise}
+    return settings
 
 
 def _name_of_mazes(mazes: Any) -> str:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from maze_gaze_env import MazeSet
-from maze_gaze_env.mazes.maze import WALL
+from maze_gaze_env.mazes.lattice import WALL
 from maze_gaze_env.task.field import CELLS_PER_STEP, EXIT_RADIUS
 from maze_gaze_train.training.backprop.settings import Backprop
 

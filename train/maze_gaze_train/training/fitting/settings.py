@@ -23,7 +23,7 @@ class Fit(Recipe):
     """Mazes on which the curves' scores are taken, ten times in a run. 0 for none."""
 
     def unused_task(self) -> dict[str, str]:
-        return dict.fromkeys(TASK_SETTINGS, "it is fitted to what people did")
+        return dict.fromkeys(["env", *TASK_SETTINGS], "it is fitted to what people did")
 
     def people_read(self) -> dict[str, str]:
         return {"humans": self.humans}
