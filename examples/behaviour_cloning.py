@@ -12,7 +12,7 @@ from torch import nn
 
 NAME = sys.argv[1] if len(sys.argv) > 1 else "maze-gaze/li2022-v0"
 UPDATES = int(sys.argv[2]) if len(sys.argv) > 2 else 3000
-WINDOW = 12  # pixels seen on each side of the gaze
+WINDOW = 10  # pixels seen on each side of the gaze
 
 dataset = minari.load_dataset(NAME)
 env = dataset.recover_environment().unwrapped
@@ -35,8 +35,8 @@ def examples(is_test):
 
 torch.manual_seed(0)
 inputs, saccades = examples(is_test=False)
-policy = nn.Sequential(nn.Linear(inputs.shape[1], 256), nn.ReLU(), nn.Linear(256, 64), nn.ReLU(), nn.Linear(64, 2))
-optimizer = torch.optim.AdamW(policy.parameters(), 0.002, weight_decay=0.1)
+policy = nn.Sequential(nn.Linear(inputs.shape[1], 64), nn.ReLU(), nn.Linear(64, 64), nn.ReLU(), nn.Linear(64, 2))
+optimizer = torch.optim.AdamW(policy.parameters(), 0.002, weight_decay=1)
 for _ in range(UPDATES):
     rows = torch.randint(len(inputs), (128,))
     optimizer.zero_grad()

@@ -37,7 +37,7 @@ def scanpath_figure(mazes: Sequence[Maze], scanpaths: Mapping[str, Sequence[np.n
 
 
 def _draw(axes: Axes, maze: Maze, xy: np.ndarray | None) -> None:
-    axes.imshow(maze.image, cmap=ListedColormap([palette.WALL, palette.OPEN]), interpolation="none")
+    axes.imshow(maze.image, cmap=ListedColormap([palette.WALL, palette.DIM_OPEN]), interpolation="none")
     axes.plot(*maze.path.T, color=palette.PATH, linewidth=2.4, solid_capstyle="projecting")
     axes.plot(*maze.exit, "s", color=palette.EXIT, markersize=7)
     if xy is not None:

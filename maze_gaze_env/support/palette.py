@@ -3,6 +3,7 @@
 BACKGROUND = "#14171f"
 WALL = "#232837"
 OPEN = "#c3c9d8"
+DIM_OPEN = "#8a93a8"  # in small figures, where a scanpath must stand out
 PATH = "#2f86e0"
 GAZE = "#ff9f1c"
 RIVAL = "#e66bd6"  # a second scanpath
