@@ -89,6 +89,11 @@ def test_text(text):
         assert list(map(tuple, maze.path)) == WALLED_PATH and maze.turns == 5
 
 
+def test_a_maze_file_opens_under_any_name(toy_maze):
+    save_mazes([toy_maze], "mazes.txt")
+    assert load_mazes("mazes.txt") == [toy_maze]
+
+
 def test_an_entrance_just_inside_its_gap():
     maze = Maze.from_image(WALLED.replace("S", " ").replace("E", " "), entrance=(1, 1))
     assert list(map(tuple, maze.path)) == WALLED_PATH[1:]

@@ -53,7 +53,11 @@ def load_mazes(path: PathLike) -> MazeSet:
 
 
 def _is_a_drawing(file: Path) -> bool:
-    return file.suffix.lower() in _DRAWINGS and not file.name.startswith(".")
+    """A maze file may have been saved under any name."""
+    if file.suffix.lower() not in _DRAWINGS or file.name.startswith("."):
+        return False
+    with file.open("rb") as content:
+        return content.read(1) != b"{"
 
 
 def _from_drawing(file: Path) -> Maze:
