@@ -16,10 +16,10 @@ _HALF = np.float32(0.5)  # Python floats would make the compiled environment wor
 _LEAST_VARIANCE = np.float32(0.01**2)  # keeps the evidence finite where the fovea is free of noise
 
 
-def log_acuity(dx: Array, dy: Array, tau: Array) -> Array:
+def log_acuity(dx: Array, dy: Array, tau: Array, half: Array = _HALF) -> Array:
     """log m = −d / τ, at an offset (dx, dy) from the gaze."""
     squared_distance = dx * dx + (dy * dy + _GUARD)
-    distance = squared_distance**_HALF
+    distance = squared_distance**half
     return distance / -tau
 
 
@@ -65,7 +65,8 @@ class Fovea(Validated):
         """log m (n, 1, height, width) on pixel columns `xs` and rows `ys`, for gazes (n, 2)."""
         dx = xs - gaze[:, :1]
         dy = ys - gaze[:, 1:]
-        return log_acuity(dx[:, None, None, :], dy[:, None, :, None], self.reach)
+        # torch.compile takes a power for a square root only if it is a Python float.
+        return log_acuity(dx[:, None, None, :], dy[:, None, :, None], self.reach, half=0.5)
 
     def evidence(self, seen: Array, m: Array) -> Array:
         """Each pixel's log-likelihood ratio of open to wall. It adds up over glimpses."""

@@ -20,14 +20,14 @@ from maze_gaze_env.support.errors import UserError
 from maze_gaze_train.training.backprop.curriculum import Curriculum, Lesson
 from maze_gaze_train.training.backprop.losses import last_errors, loss_of, scores_the_ball
 from maze_gaze_train.training.backprop.settings import Backprop
-from maze_gaze_train.training.backprop.unroll import Turn, Unroll, take_turn, unroll
+from maze_gaze_train.training.backprop.unroll import Unroll, take_turn, unroll
 from maze_gaze_train.training.backprop.weights import TiedWeights, Weights, from_version_1
 from maze_gaze_train.training.trainer import Trainer
 
 _WARMUP = 30  # iterations
 _DECAY_SLOPE = 1.4  # so the learning rate starts to fall 1 / 1.4 of the run before its end
 _RUNNING_WEIGHT = 0.05  # of the latest update, in the running figures
-_TRIAL_STEPS = 3  # enough to meet every case that is compiled
+_TRIAL_STEPS = 4  # enough to meet every case that is compiled
 
 
 class BackpropTrainer(Trainer):
@@ -50,7 +50,7 @@ class BackpropTrainer(Trainer):
         self.running = torch.zeros(2, device=self.device)  # the loss, and the last step's error
         self._envs: dict[int, TorchEnv] = {}  # by size
 
-        self.take_turn: Callable[..., Turn] = take_turn
+        self.take_turn: Callable[..., Any] = take_turn
         trial = self._try_out()  # a mistake in a user's code reads best before it is compiled
         self.scores_the_ball = scores_the_ball(trial, recipe)
         if recipe.compile:
@@ -185,6 +185,7 @@ class BackpropTrainer(Trainer):
     def _envs_for(self, size: int) -> TorchEnv:
         if size not in self._envs:
             settings = replace(self.task, size=size, max_saccades=self.recipe.longest_unroll)
+            settings = replace(settings, reward="sparse")  # the loss takes its place, and this one costs least
             self._envs[size] = TorchEnv(self.recipe.batch, self.device, **vars(settings))
         return self._envs[size]
 

@@ -30,26 +30,30 @@ class Unroll(NamedTuple):
         return self.gaze.diff(dim=0, prepend=self.entrance[None])
 
 
-class Turn(NamedTuple):
-    """One step of the network, and one of the environment."""
-
-    output: Output
+class Saccade(NamedTuple):
     landed: Tensor
     true_ball: Tensor
-    obs: Tensors
 
 
-def take_turn(network: GazeNetwork, envs: TorchEnv, obs: Tensors, memory: Any, gaze_gradient: Tensor) -> Turn:
+def take_turn(network: GazeNetwork, envs: TorchEnv, last: Output, gaze_gradient: Tensor) -> tuple[Saccade, Output]:
+    """The saccade that the `last` output asked for, and the network's next. Compiled, the fovea fuses with it."""
+    saccade, obs = _saccade(envs, last.gaze, gaze_gradient)
+    return saccade, _look(network, obs, last.memory)
+
+
+def _saccade(envs: TorchEnv, gaze: Tensor, gaze_gradient: Tensor) -> tuple[Saccade, Tensors]:
     """`gaze_gradient` scales what later steps send back through the gaze. That passes the field's edge too."""
-    glimpse = network.glimpse(obs)
-    output = network(glimpse, memory)
-    network.check_output(output, envs.num_envs)
-
-    gradient_only = output.gaze - output.gaze.detach()
-    aim = envs.field.clip(output.gaze.detach()) + gaze_gradient * gradient_only
-    obs, _, _, _, info = envs.step(envs.to_action(aim))
+    gradient_only = gaze - gaze.detach()
+    aim = envs.field.clip(gaze.detach()) + gaze_gradient * gradient_only
+    obs, _, _, _, info = envs.step(envs.field.to_action(aim))
     landing_error = info["gaze"] - aim
-    return Turn(output, output.gaze + landing_error, info["ball"], obs)
+    return Saccade(gaze + landing_error, info["ball"]), obs
+
+
+def _look(network: GazeNetwork, obs: Tensors, memory: Any) -> Output:
+    output = network(network.glimpse(obs), memory)
+    network.check_output(output, len(obs["image"]))
+    return output
 
 
 def unroll(
@@ -58,27 +62,28 @@ def unroll(
     obs: Tensors,
     steps: int,
     gaze_gradient: float = 1.0,
-    take_turn: Callable[..., Turn] = take_turn,
+    take_turn: Callable[..., tuple[Saccade, Output]] = take_turn,
 ) -> Unroll:
     """From the `obs` of a reset. `take_turn` may be a compiled one."""
     entrance = envs.to_pixels(obs["entrance"])
     damping = torch.full((), gaze_gradient, device=envs.device)  # a float would be compiled in
-    memory = None
-    turns = []
-    for _ in range(steps):
-        turn = take_turn(network, envs, obs, memory, damping)
-        turns.append(turn)
-        obs = turn.obs
-        memory = turn.output.memory
+    outputs = [_look(network, obs, memory=None)]
+    saccades = []
+    for _ in range(steps - 1):
+        saccade, output = take_turn(network, envs, outputs[-1], damping)
+        saccades.append(saccade)
+        outputs.append(output)
+    last_saccade, _ = _saccade(envs, outputs[-1].gaze, damping)
+    saccades.append(last_saccade)
 
     return Unroll(
-        gaze=torch.stack([turn.landed for turn in turns]),
-        ball=_stacked([turn.output.ball for turn in turns]),
-        true_ball=torch.stack([turn.true_ball for turn in turns]),
+        gaze=torch.stack([saccade.landed for saccade in saccades]),
+        ball=_stacked([output.ball for output in outputs]),
+        true_ball=torch.stack([saccade.true_ball for saccade in saccades]),
         entrance=entrance,
         exit=envs.tensors.exits,
-        features=_stacked([turn.output.features for turn in turns]),
-        memory=[turn.output.memory for turn in turns],
+        features=_stacked([output.features for output in outputs]),
+        memory=[output.memory for output in outputs],
         mazes=envs.dynamics.mazes,
     )
 
