@@ -31,9 +31,9 @@ def section(name):
 def processor():
     import torch
 
-    from maze_gaze_train.training.backprop.trainer import _has_bfloat16
+    from maze_gaze_agents.differentiable.devices import has_bfloat16
 
-    bfloat16 = "native" if _has_bfloat16(torch.device("cpu")) else "no native"
+    bfloat16 = "native" if has_bfloat16(torch.device("cpu")) else "no native"
     return (
         f"{os.cpu_count()} cores ({platform.machine()}, {torch.backends.cpu.get_cpu_capability()}, {bfloat16} bfloat16)"
     )

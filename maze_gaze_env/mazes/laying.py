@@ -17,7 +17,7 @@ _PIXELS_WORTH_A_THREAD = 60_000
 _GOLDEN_SHARE = 0.6180339887498949  # adding it turns a draw into another
 
 # A signature is a polynomial in the cells. These keep it within 63 bits.
-_SIGNATURE_PRIME = 2**47 - 115
+_SIGNATURE_MASK = 2**47 - 1
 _SIGNATURE_FACTOR = 65_521
 _WIDER_THAN_ANY_MAZE = 255
 
@@ -49,7 +49,7 @@ def signatures(paths: Iterable[np.ndarray]) -> np.ndarray:
 
 def _signed(signature: int, x: int, y: int) -> int:
     """With one more cell."""
-    return (signature * _SIGNATURE_FACTOR + _WIDER_THAN_ANY_MAZE * y + x + 1) % _SIGNATURE_PRIME
+    return (signature * _SIGNATURE_FACTOR + _WIDER_THAN_ANY_MAZE * y + x + 1) & _SIGNATURE_MASK
 
 
 _signed_in_kernel = njit(_signed, inline="always")
@@ -60,8 +60,8 @@ def _is_held_out(bank: WalkBank, uniform: float, held_out: np.ndarray) -> bool:
     start, length, symmetry = _chosen(bank, uniform)
     signature = 0
     for place in range(start, start + length):
-        x, y = bank.pixels[bank.symmetries[symmetry, bank.marks[place]]]
-        signature = _signed_in_kernel(signature, x, y)
+        mark = bank.symmetries[symmetry, bank.marks[place]]
+        signature = _signed_in_kernel(signature, bank.pixels[mark, 0], bank.pixels[mark, 1])
     nearest = np.searchsorted(held_out, signature)
     return bool(nearest < len(held_out) and held_out[nearest] == signature)
 
