@@ -57,7 +57,7 @@ def test_a_run_is_scored_and_shown_on_its_own_task(cli):
         "alleys": 0,
     }
     said = cli("benchmark", "--agents", "run", "path-follower", "--runs", 2)
-    assert "5 saccades, ball speed 7, turn cost 1.3, motor noise 0.1, size 9, layers 9" in said
+    assert "5 saccades, ball speed 7, turn cost 1.3, motor noise 0.1, size 9, layers 9" in " ".join(said.split())
     results = json.loads(Path("results/results.json").read_text())
     assert results["settings"].items() >= MOTION.items()
     assert results["agents"]["path-follower"]["ball_error"]["mean"] == 0 and results["marks"]["run"] == []

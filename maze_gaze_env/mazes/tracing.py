@@ -198,8 +198,9 @@ def _axis(edges: np.ndarray) -> _Axis:
 
 
 def _narrowest(widths: np.ndarray) -> float:
-    """The mean of those that are about the least."""
-    return float(widths[widths <= _ALIKE * widths.min()].mean())
+    """The mean of those that are the least, give or take a pixel's rounding."""
+    least = widths.min()
+    return float(widths[widths <= min(least + 1, _ALIKE * least)].mean())
 
 
 def _cut(edges: np.ndarray, pattern: tuple[float, float], slack: float) -> np.ndarray | None:
