@@ -25,7 +25,7 @@ SCENES = "lab.csv --extent 39 39"
         ("train sim --late-exit 1", "ignores the exit"),
         ("train hybrid --recipe paper --gaze-gradient 0.5", "squared error throughout"),
         ("train sim --first-noise 0.2", "fovea's own noise"),
-        ("train ppo --envs 2 --batch 512", "only 22 steps"),
+        ("train ppo --envs 2 --batch 1024", "only 22 steps"),
         ("train tracer --network paper --first-size 10", "fits one size"),
         ("train maze-blind --humans lab.csv --size 30", "saw mazes of 20"),
         ("train tracer --init humanlike", "not a tracer network"),
@@ -97,7 +97,7 @@ def test_trainers_run_whole_episodes_in_large_mazes():
     for trainer in (backprop, reinforcement):
         trainer.step(0, 0)
     assert (backprop.glimpses, reinforcement.glimpses) == (13, 2 * 13)
-    assert not reinforcement.coach.dynamics.steps.any(), "an iteration ends with its episodes"
+    assert not reinforcement.model.get_env().get_attr("dynamics")[0].steps.any(), "an iteration ends with its episodes"
 
 
 def test_a_fit_with_a_budget_in_minutes_keeps_what_it_learnt_last(simulated_people):

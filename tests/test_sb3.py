@@ -92,10 +92,10 @@ def test_wrappers_that_are_left_out_are_asked_for():
 
 def test_ppo_improves_on_a_small_maze():
     mazes, success = generate_mazes(100, seed=1, size=8), []
-    for iterations in (1, 30):
+    for iterations in (1, 80):
         agent = load_agent(
             train(
-                recipe_for("ppo", size=8, fovea="released", envs=128, iterations=iterations, probe=0),
+                recipe_for("ppo", size=8, fovea="released", iterations=iterations, probe=0),
                 f"run{iterations}",
                 quiet=True,
             )

@@ -75,6 +75,7 @@ def test_an_unfinished_run_goes_on(run, capsys, monkeypatch):
     for file in run.parents[1].glob("people.*"):
         shutil.copy(file, ".")
     settings = json.loads((run / "run.json").read_text())["settings"]
+    settings.pop("miss_penalty", None)  # as the changelog says
     train(recipe_for(settings.pop("name"), **settings), "run", quiet=True)
     assert "resuming from iteration 2" in capsys.readouterr().out
     spent, unbroken = (card_of(folder).spent for folder in (Path("run"), run))

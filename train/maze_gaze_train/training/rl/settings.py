@@ -10,20 +10,20 @@ from maze_gaze_train.training.recipe import BALL_SETTINGS, Amount, Count, Recipe
 
 @dataclass(frozen=True)
 class Reinforcement(Recipe):
-    """Train a Stable-Baselines3 baseline. An iteration is one episode in each environment."""
+    """Train a Stable-Baselines3 baseline from reward alone. An iteration is one episode in each environment."""
 
     TRAINER: ClassVar[str] = "maze_gaze_train.training.rl.trainer:ReinforcementTrainer"
 
     learning_rate: Amount = 0.001
-    envs: Count = 256
-    batch: Annotated[int, between(2, 65_536)] = 256
-    epochs: Count = 2
+    envs: Count = 512
+    batch: Annotated[int, between(2, 65_536)] = 512
+    epochs: Count = 1
     """How often each step is learnt from, on average."""
-    gamma: Share = 0.3
-    entropy: Amount = 0.02
+    gamma: Share = 0.5
+    entropy: Amount = 0.03
     """The weight of the entropy bonus."""
-    miss_penalty: Amount = 0.5
-    """Paid for missing the path ahead by one cell; it grows as the root. Five cells of progress earn 1."""
+    exit_share: Share = 0.5
+    """Of the environment's `progress` reward, paid for staying on the exit."""
     width: Annotated[int, between(2, 65_536)] = 256
     """Units in a hidden layer."""
 
@@ -47,9 +47,7 @@ class Reinforcement(Recipe):
 
 
 DEFAULTS = [
-    Reinforcement("ppo", iterations=300),
-    Reinforcement("recurrent-ppo", iterations=160),
-    Reinforcement(
-        "sac", iterations=450, envs=64, epochs=4, entropy=0.03, width=128, learning_rate=0.002, miss_penalty=0.3
-    ),
+    Reinforcement("ppo", iterations=700, entropy=0.1),
+    Reinforcement("recurrent-ppo", iterations=700),
+    Reinforcement("sac", iterations=2200, envs=128, epochs=2, gamma=0.3, entropy=0.02, width=128, learning_rate=0.002),
 ]

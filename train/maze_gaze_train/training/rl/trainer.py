@@ -1,18 +1,23 @@
 """One Stable-Baselines3 update at a time, so that the baselines share the other trainers' run folder."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import torch
+from stable_baselines3 import SAC
 from stable_baselines3.common.logger import Logger
-from torch import Tensor
+from stable_baselines3.common.vec_env import VecMonitor, VecNormalize
+from torch import Tensor, nn
 
 from maze_gaze_agents import Agent
 from maze_gaze_agents.core.cards import BaselineCard
 from maze_gaze_agents.sb3 import MazeGazeVecEnv, baselines
-from maze_gaze_train.training.rl.coach import Coach
 from maze_gaze_train.training.rl.settings import Reinforcement
 from maze_gaze_train.training.trainer import Trainer
+
+_ACTION_WEIGHT_SD = 2.0
 
 
 class ReinforcementTrainer(Trainer):
@@ -22,12 +27,12 @@ class ReinforcementTrainer(Trainer):
         self.recipe = recipe
         self.fovea = recipe.make_fovea()
         self.glimpses = 0
-        venv = MazeGazeVecEnv(recipe.envs, **vars(recipe.task()))
-        self.coach = Coach(venv, recipe.miss_penalty, recipe.seed)
+        task = replace(recipe.task(), reward="progress", exit_share=recipe.exit_share)
+        view = baselines.view_for(recipe.name, self.fovea)(VecMonitor(MazeGazeVecEnv(recipe.envs, **vars(task))))
         policy, policy_options = baselines.policy_for(recipe.name, recipe.width)
         self.model = baselines.ALGORITHMS[recipe.name](
             policy,
-            baselines.view_for(recipe.name, self.fovea)(self.coach),
+            VecNormalize(view, norm_obs=False, gamma=recipe.gamma),  # scales the rewards alone
             batch_size=recipe.batch,
             gamma=recipe.gamma,
             ent_coef=recipe.entropy,
@@ -36,6 +41,8 @@ class ReinforcementTrainer(Trainer):
             device="cpu",
             **_schedule(recipe),
         )
+        if recipe.name == "sac":
+            _sharpen_critic(self.model)
         self.model.set_logger(Logger(None, []))
         self._is_seeded = False
 
@@ -50,7 +57,9 @@ class ReinforcementTrainer(Trainer):
         self.glimpses += self.recipe.steps_per_iteration
 
     def figures(self) -> dict[str, float]:
-        return {"reward": float(self.coach.mean_reward), "miss_rate": float(self.coach.miss_rate)}
+        """Of the latest episodes, in which the moves were sampled."""
+        returns = [episode["r"] for episode in self.model.ep_info_buffer]
+        return {"return": float(np.mean(returns)), "success": float(np.mean(self.model.ep_success_buffer))}
 
     def state_dict(self) -> dict[str, Any]:
         return self.model.get_parameters()
@@ -69,10 +78,19 @@ class ReinforcementTrainer(Trainer):
         return baselines.acting_part(self.model.policy).state_dict()
 
 
+@torch.no_grad()
+def _sharpen_critic(model: SAC) -> None:
+    """One cell is a tenth of the actions' range, and decides the reward. The usual first weights cannot resolve it."""
+    first_layer = next(layer for layer in model.critic.q_networks[0].modules() if isinstance(layer, nn.Linear))
+    first_layer.weight[:, -2:].normal_(0, _ACTION_WEIGHT_SD)
+    first_layer.bias.normal_(0, _ACTION_WEIGHT_SD / 2)
+    model.critic_target.load_state_dict(model.critic.state_dict())
+
+
 def _schedule(recipe: Reinforcement) -> dict[str, Any]:
     """The algorithm's options for when it updates, and how often."""
     episode = recipe.saccades
     if not recipe.has_replay_buffer:
-        return {"n_steps": episode, "n_epochs": recipe.epochs, "gae_lambda": 0.5}
+        return {"n_steps": episode, "n_epochs": recipe.epochs, "gae_lambda": 0.7}
     updates = max(1, recipe.epochs * recipe.steps_per_iteration // recipe.batch)
     return {"train_freq": episode, "gradient_steps": updates, "buffer_size": 100_000, "tau": 0.02}
