@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from maze_gaze_env.datasets.named import settings_from
 from maze_gaze_env.env import RENDER_FPS, OnDynamics
-from maze_gaze_env.support.arrays import Observation, any_of, as_array
+from maze_gaze_env.support.arrays import Observation, any_of, as_array, row_of
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.validation import check_choice, checked_seed
 from maze_gaze_env.task.dynamics import Dynamics, as_actions
@@ -133,7 +133,7 @@ class MazeGazeVectorEnv(BatchEnv):
         observations, infos = self.dynamics.report()
         final_observations = np.full(self.num_envs, None)
         for row in np.flatnonzero(ended).tolist():
-            final_observations[row] = {name: batch[row] for name, batch in observations.items()}
+            final_observations[row] = row_of(observations, row)
         for batch in infos.values():
             batch[~ended] = 0
         final = {"final_obs": final_observations, "final_info": _with_masks(infos, ended)}

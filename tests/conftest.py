@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
-from maze_gaze_env import Fovea, Maze, MazeSet, Scanpaths, generate_mazes
+from maze_gaze_env import Maze, MazeSet, Scanpaths, generate_mazes
 from maze_gaze_env.datasets import li2022
 from maze_gaze_env.scanpaths import Trial
 from maze_gaze_train.cli import main
 from maze_gaze_train.rollout import rollout
-from maze_gaze_train.scoring.predicting import Predicting
-from maze_gaze_train.scoring.results import Conditions
+from maze_gaze_train.scoring.conditions import Conditions
+from maze_gaze_train.scoring.results import Row
 from maze_gaze_train.scoring.score import Kind
-from maze_gaze_train.scoring.scorer import Scorer, task_values
+from maze_gaze_train.scoring.scorer import ScorerWithPeople, task_values
 from maze_gaze_train.scoring.tables import Fixations, Tables
 
 settings.register_profile(
@@ -100,14 +100,14 @@ def likeness():
     """The means of the scores against `people`, for scanpaths [maze][run]; or without those, between people."""
 
     def score(people, runs=None, metrics=()):
-        mazes, fovea = MazeSet.of(people.mazes), Fovea()
+        mazes = MazeSet.of(people.mazes)
         conditions = Conditions("paper", seed=0, runs=len(runs[0]) if runs else 2, saccades=11, resamples=1000)
-        scorer = Scorer(mazes, conditions, metrics, Predicting(people, people, fovea, seed=0))
+        scorer = ScorerWithPeople(people, people, conditions, metrics, blind=None)
         own = scorer.people
         if runs:
             own = Fixations.of_scanpaths([xy for on_maze in runs for xy in on_maze], scorer.maze_of_run, mazes)
             own = Fixations(own.table.with_columns(kept=True))  # as they are given, not cleaned
-        row = scorer.row(Tables(mazes, own, scorer.people), [Kind.LIKENESS, Kind.PAIRWISE])
+        row = scorer.scored(Row(), Tables(mazes, own, scorer.people), [Kind.LIKENESS, Kind.PAIRWISE])
         return {name: estimate.mean for name, estimate in row.scores.items()}
 
     return score

@@ -14,6 +14,7 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import VecMonitor
 
 from maze_gaze_agents import agent_names, load_agent
+from maze_gaze_agents.core.adapter import Adapter
 from maze_gaze_agents.core.fovea_check import could_have_shown
 from maze_gaze_agents.observers.ideal_observer import IdealObserver
 from maze_gaze_agents.registry import BUNDLE, card_of
@@ -23,7 +24,7 @@ from maze_gaze_env.datasets import load_humans
 from maze_gaze_env.scanpaths import write_scanpaths
 from maze_gaze_env.task.fovea import FOVEAS
 from maze_gaze_train import benchmark, recipe_for, train
-from maze_gaze_train.rollout import Person, rollout, steps
+from maze_gaze_train.rollout import PAPERS_MOTION, Viewing, rollout
 
 NAMES = [name for name in agent_names() if not name.startswith("li2022-")]
 MAZES = generate_mazes(60, seed=123)
@@ -32,8 +33,12 @@ MAZES = generate_mazes(60, seed=123)
 @pytest.mark.parametrize("name", NAMES)
 def test_the_interface(name):
     agent = load_agent(name, "released")
-    wandering = np.random.default_rng(0).uniform(-15, 55, (3, 16, 2)), np.full((3, 16), 0.25)
-    for step in steps(agent, MAZES[:3], FOVEAS["released"], 0, person=Person(*wandering)):
+    viewing = Viewing(Adapter(agent), MAZES[:3], FOVEAS["released"], 0, None, PAPERS_MOTION, is_open_ended=True)
+    for wandering in np.random.default_rng(0).uniform(-15, 55, (16, 3, 2)):
+        if viewing.agent.has_durations:
+            assert agent.duration_priority(viewing.obs).shape == (3, 48)
+        step = viewing.act(np.full(3, 0.25))
+        viewing.move(wandering)
         assert step.proposal.shape == (3, 2)
         assert agent.ball is None or agent.ball.shape == (3, 2)
         if hasattr(agent, "priority"):
@@ -179,9 +184,9 @@ def test_a_damaged_run_folder(cli):
 
 def test_a_run_folder_never_gets_in_the_way_of_a_default(cli, simulated_people):
     write_scanpaths(simulated_people, "lab.csv")
-    for name in ("tracer", "random"):
+    for name in ("simulation", "tracer", "random"):
         shutil.copytree(BUNDLE / "sim/released", name)
     cli("train", "humanlike", "--humans", "lab.csv", "--iterations", 1, "--out", "fit")
-    assert card_of("fit").network == "tracer"
+    assert card_of("fit").network == "simulation"
     assert "tracer" in cli("benchmark", "--runs", 2, "--saccades", 1)
     cli("train", "humanlike", "--humans", "lab.csv", "--backbone", "tracer", fails="./tracer")

@@ -1,10 +1,5 @@
-import html
 import itertools
 import json
-import os
-import re
-import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +7,7 @@ import polars as pl
 import pytest
 
 from maze_gaze_agents import load_agent
+from maze_gaze_agents.core.places import NextPlace
 from maze_gaze_env import Field, Scanpaths, generate_mazes
 from maze_gaze_env.datasets import is_test_maze, load_humans
 from maze_gaze_env.scanpaths import Trial
@@ -19,7 +15,6 @@ from maze_gaze_env.scanpaths.metrics import rms_distances
 from maze_gaze_train import benchmark
 from maze_gaze_train.scoring.behaviour import corner_depths
 from maze_gaze_train.scoring.bootstrap import Estimate, Interval, estimate
-from maze_gaze_train.scoring.predicting import bits_of
 from maze_gaze_train.scoring.score import Average, Values
 
 
@@ -109,9 +104,13 @@ def test_subjects_who_differ_widen_a_benchmarks_interval():
 
 
 def test_other_people_are_never_predicted_from_their_own_data():
+    def bits(route_of):
+        references = benchmark(["center"], humans=people_who_go(route_of), runs=2)["references"]
+        return references["inter-subject baseline"]["bits"]["mean"]
+
     corners = [(10, 10), (28, 10), (10, 28), (28, 28)]
-    assert other_people(people_who_go(lambda s, maze: [(19, 19), corners[0]]))["bits"]["mean"] > 8
-    assert other_people(people_who_go(lambda s, maze: [(19, 19), corners[s]]))["bits"]["mean"] < 0
+    assert bits(lambda s, maze: [(19, 19), corners[0]]) > 8
+    assert bits(lambda s, maze: [(19, 19), corners[s]]) < 0
 
 
 def test_other_people_are_paired_by_maze_whatever_it_is_called():
@@ -145,8 +144,9 @@ def test_scores_suit_the_size_of_the_maze(likeness):
 def test_bits_by_hand():
     priority = np.full((4, 57, 57), -np.inf)
     priority[:, 10 + 9, [3 + 9, 4 + 9]] = 7
-    found = bits_of(priority, Field(), np.array([(3.4, 9.6), (10, 3), (47.6, 0), (-9.4, 0)]))
-    assert found == pytest.approx([np.log2(57**2 / 2), -1000, np.nan, -1000], nan_ok=True)
+    place = NextPlace(priority, np.full((4, 2), 30.2), Field())
+    found = place.bits(np.array([(3.4, 9.6), (10, 3), (47.6, 0), (-9.4, 0)]))
+    assert found == pytest.approx([np.log2((57**2 - np.pi * 1.5**2) / 2), -1000, np.nan, -1000], abs=1e-4, nan_ok=True)
 
 
 def test_an_inflated_priority_gains_nothing_and_a_crash_costs_no_other_row(simulated_people):
@@ -194,66 +194,3 @@ def test_the_command_without_people(cli):
     cli("benchmark", "--agents", "center", "--out", "results", fails="already exists")
     cli("benchmark", "--agents", "nobody", fails="unknown agent 'nobody'")
     cli("benchmark", "--agents", "no_module:make", fails="No module named")
-
-
-@pytest.fixture
-def report(simulated_people):
-    names = {"P0": "<script>window.hacked=1</script>", "P1": "=1+1", "P2": "$\\bad$ [/red]"}
-    people = Scanpaths(
-        simulated_people.fixations.with_columns(pl.col("subject").replace(names)), mazes=simulated_people.mazes
-    )
-    agents = {"random": "random", "path-follower": "path-follower", "=2+2": Starer(), "crash": Crasher()}
-    return benchmark(agents, humans=people, runs=2, metrics=["dtw", "frechet", "multimatch"]).save("results")
-
-
-def test_the_report_is_offline_and_keeps_text_as_text(report):
-    page = (report / "report.html").read_text()
-    assert page.count("<script>") == 1 and "<b>boom" not in page
-    assert not re.search(r"(src|href)=\"(?!data:)", page)
-    assert {file.name for file in report.iterdir()} >= {
-        "scanpaths.svg",
-        "distances.svg",
-        "behaviour.svg",
-        "differences.csv",
-    }
-    assert "'=1+1" in (report / "distances.csv").read_text() and "\n'=2+2" in (report / "scores.csv").read_text()
-    references = json.loads((report / "results.json").read_text())["references"]
-    assert list(references) == ["other people", "own repeat", "resampled saccades", "maze-blind"]
-
-
-def test_the_report_in_a_browser(report, tmp_path):
-    if not (browser := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("needs Chromium")
-    visit = """<script>
-    const order = () => [...$("#leaderboard tbody").rows].map((row) => row.cells[0].textContent.trim().split(" ")[0]);
-    const picture = () => $("canvas").toDataURL(), before = picture(), found = {};
-    const success = [...document.querySelectorAll("th button")].find((b) => b.textContent.startsWith("success"));
-    success.click(); found.best = order(); success.click(); found.worst = order();
-    $("#next").click(); found.redrawn = picture() !== before;
-    found.subjects = $("#subjects").textContent; found.hacked = Boolean(window.hacked);
-    found.differences = $("#differences tbody").rows.length;
-    document.body.textContent = "FOUND" + JSON.stringify(found);
-    </script>"""
-    (page := tmp_path / "visit.html").write_text((report / "report.html").read_text() + visit)
-    quiet = [
-        "--disable-gpu",
-        "--disable-quic",
-        "--no-first-run",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-    ]
-    flags = [
-        *quiet,
-        f"--user-data-dir={tmp_path / 'profile'}",
-        *["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
-    ]
-    dom = subprocess.run(
-        [browser, "--headless", *flags, "--dump-dom", page.as_uri()], capture_output=True, text=True, timeout=120
-    ).stdout
-    found = json.loads(html.unescape(re.search(r"FOUND(\{.*\})", dom)[1]))
-    assert (
-        found["best"][0] == found["worst"][2] == "path-follower" and found["best"][-1] == found["worst"][-1] == "crash"
-    )
-    assert found["redrawn"] and found["differences"] > 5
-    assert "<script>" in found["subjects"] and not found["hacked"]

@@ -69,7 +69,7 @@ def test_the_benchmark(expected):
             assert means[f"li2022-{name}"][score] == pytest.approx(value, **tolerance)
     for name, energy in {"li2022-sim": 4.7, "li2022-hybrid": 7.6, "li2022-exit": 7.6, "path-follower": 4.9}.items():
         assert means[name]["energy_distance"] == pytest.approx(energy, rel=0.05)
-    assert means["li2022-sim"]["bits"] == pytest.approx(3.0, abs=0.1)
+    assert means["li2022-sim"]["bits"] == pytest.approx(3.7, abs=0.1)
 
 
 def test_distances_between_subjects(expected, likeness):

@@ -109,7 +109,7 @@ def test_loading_never_imports_what_a_run_names(cli, mine):
 
     with pytest.raises(UserError, match="not mine:Wider"):
         load_agent("sweep/run", network=mine().Wider)
-    with pytest.raises(UserError, match="a class of your own"):
+    with pytest.raises(UserError, match="only for a run of your own"):
         load_agent("sim", network=mine().Gru)
 
 

@@ -1,9 +1,17 @@
 from .core.agent import Agent as Agent
+from .core.durations import DURATIONS as DURATIONS
 from .differentiable.env import TorchEnv as TorchEnv
 from .differentiable.fovea import FoveaLayer as FoveaLayer
+from .models.agent import ModelAgent as ModelAgent
+from .models.fixation import Fixation as Fixation
+from .models.mixture import Mixture as Mixture
+from .models.model import Model as Model
+from .models.model import Parameter as Parameter
 from .networks import GazeNetwork as GazeNetwork
 from .networks import Glimpse as Glimpse
 from .networks import Output as Output
+from .observers.belief import Belief as Belief
+from .observers.believed_path import BelievedPath as BelievedPath
 from .registry import agent_names as agent_names
 from .registry import load_agent as load_agent
 from .sb3 import from_sb3 as from_sb3

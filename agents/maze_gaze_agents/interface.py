@@ -5,7 +5,7 @@ a person's fixations can be replayed through it. Maps are (n, 57, 57) at the def
 pixels of `Field.grid`.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -25,7 +25,7 @@ class AgentLike(Protocol):
 
 class TakesDurations(Protocol):
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
-        """In a replay, `duration` is the (n,) seconds that each person's current fixation lasts."""
+        """`duration` is the (n,) seconds that the current fixation lasts, if the benchmark's people have any."""
 
 
 class Privileged(Protocol):
@@ -51,6 +51,16 @@ class PredictsFixations(Protocol):
         """After `act`, maps of log-weights for the next fixation."""
 
 
+class PredictsDurations(Protocol):
+    def duration_priority(self, obs: Observation) -> np.ndarray:
+        """Before `act` on the same `obs`: (n, 48) log-weights, on `DURATIONS`, for how long this fixation lasts."""
+
+
+class StopsByItself(Protocol):
+    def stop_chance(self) -> np.ndarray:
+        """After `act`, the (n,) probabilities that this fixation is the trial's last."""
+
+
 class ShowsMaps(Protocol):
     def maps(self) -> Mapping[str, np.ndarray]:
         """After `act`, named maps for `maze-gaze watch` to show."""
@@ -63,3 +73,15 @@ class MadeForFovea(Protocol):
 class FittedToPeople(Protocol):
     fitted_on: Collection[str]
     """`Maze.digest` of each maze on which it was fitted. It is never ranked on those."""
+    fitted_parameters: int
+    """How many numbers were fitted."""
+
+
+class KnowsSubjects(Protocol):
+    """It has parameters for each subject. Every table marks such an agent."""
+
+    subjects_from: str
+    """The name of their data, as in "li2022". Subjects of other data are never announced."""
+
+    def expect_subjects(self, subjects: Sequence[str] | None) -> None:
+        """Before `reset`: whose trial each episode is, or None for nobody's."""

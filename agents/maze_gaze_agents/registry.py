@@ -8,7 +8,7 @@ from typing import Any
 
 from maze_gaze_agents.core.adapter import as_agent, fovea_of
 from maze_gaze_agents.core.agent import Agent
-from maze_gaze_agents.core.cards import BaselineCard, Card, HumanlikeCard, NetworkCard, SceneWalkCard
+from maze_gaze_agents.core.cards import BaselineCard, Card, HumanlikeCard, ModelCard, NetworkCard, SceneWalkCard
 from maze_gaze_agents.core.own_code import NotFound, code_named, name_of, names_code
 from maze_gaze_agents.core.storage import CARD, read_card
 from maze_gaze_agents.interface import AgentLike
@@ -36,7 +36,7 @@ BUILT_IN: dict[str, Callable[[Fovea], Agent]] = {
     "li2022-hybrid": lambda fovea: _ours("networks.authors:authors_agent")("hybrid"),
 }
 
-# For each kind of card but a network's, the function of (card, folder) that loads its agent.
+# For each kind of card that names no class, the function of (card, folder) that loads its agent.
 LOADERS: dict[type[Card], str] = {
     BaselineCard: "sb3.baselines:load",
     SceneWalkCard: "scenewalk.agent:load",
@@ -52,15 +52,17 @@ def agent_names() -> list[str]:
     return [*_trained_names(), *BUILT_IN]
 
 
-def load_agent(name: PathLike, fovea: FoveaLike = None, network: type | str | None = None) -> Any:
+def load_agent(
+    name: PathLike, fovea: FoveaLike = None, network: type | str | None = None, model: type | str | None = None
+) -> Any:
     """A bundled name, a run folder, or "my_module:make_agent". The result's type is whatever the name leads to.
 
     `fovea` chooses among bundled weights, by default `paper`. An agent that was trained for another is refused.
-    `network` is the class of a run that trained your own, since a file never chooses what code runs.
+    `network` or `model` is the class of a run of your own, since a file never chooses what code runs.
     """
-    networks = as_networks(network)
-    check_needed(networks, [name])
-    agent = load_nearest(name, fovea, networks)
+    classes = class_names(network) + class_names(model)
+    check_needed(classes, [name])
+    agent = load_nearest(name, fovea, classes)
     own = fovea_of(agent)
     if fovea is None or own in (None, as_fovea(fovea)):
         return agent
@@ -71,7 +73,7 @@ def load_agent(name: PathLike, fovea: FoveaLike = None, network: type | str | No
     )
 
 
-def load_nearest(name: PathLike, fovea: FoveaLike, networks: Sequence[str] = ()) -> AgentLike:
+def load_nearest(name: PathLike, fovea: FoveaLike, classes: Sequence[str] = ()) -> AgentLike:
     """As `load_agent`, but if no weights are for `fovea` it gives others."""
     name = _unambiguous(name)
     if name in BUILT_IN:
@@ -81,7 +83,9 @@ def load_nearest(name: PathLike, fovea: FoveaLike, networks: Sequence[str] = ())
     folder = _folder(name, fovea)
     card = read_card(folder)
     if isinstance(card, NetworkCard):
-        agent = _ours("networks.loading:load")(card, folder, networks)
+        agent = _ours("networks.loading:load")(card, folder, classes)
+    elif isinstance(card, ModelCard):
+        agent = _ours("models.agent:load")(card, folder, classes)
     else:
         agent = _ours(LOADERS[type(card)])(card, folder)
     agent.task = {**agent.task, **card.task}
@@ -90,22 +94,24 @@ def load_nearest(name: PathLike, fovea: FoveaLike, networks: Sequence[str] = ())
     return agent
 
 
-def as_networks(network: type | str | Sequence[type | str] | None) -> list[str]:
+def class_names(given: type | str | Sequence[type | str] | None) -> list[str]:
     """The names of a user's classes, from none, one or several."""
-    if network is None:
+    if given is None:
         return []
-    if isinstance(network, list | tuple):
-        return [name_of(each) for each in network]
-    return [name_of(network)]
+    if isinstance(given, list | tuple):
+        return [name_of(each) for each in given]
+    return [name_of(given)]
 
 
-def check_needed(networks: Sequence[str], names: Sequence[PathLike]) -> None:
+def check_needed(classes: Sequence[str], names: Sequence[PathLike]) -> None:
     """Classes that were named in vain would pass for having been run."""
-    if not networks:
+    if not classes:
         return
     cards = [card_of(name) for name in names if name not in BUILT_IN and not is_factory(name)]
-    if not any(isinstance(card, NetworkCard) and ":" in card.network for card in cards):
-        raise UserError(f"network is for a run that trained a class of your own. Train {networks[0]}, and give its run")
+    saved = [card.network for card in cards if isinstance(card, NetworkCard)]
+    saved += [card.model for card in cards if isinstance(card, ModelCard)]
+    if not any(":" in name for name in saved):
+        raise UserError(f"a class is named only for a run of your own. Train or fit {classes[0]}, and give its run")
 
 
 def card_of(name: PathLike, fovea: FoveaLike = None) -> Card:

@@ -1,4 +1,7 @@
-"""Does `humanlike` hold for subjects it never saw? And which frozen backbone predicts people best?"""
+"""Does `humanlike` hold for subjects it never saw? What does adapting to them add? Which frozen backbone is best?
+
+The first needs the fits that `simulation.py strangers` saves.
+"""
 
 import sys
 
@@ -11,27 +14,34 @@ humans = load_humans("li2022")
 
 
 def fitted(folder, **settings):
-    return str(
-        train(recipe_for("humanlike", fovea="released", iterations=1500, **settings), f"runs/humanlike-study/{folder}")
-    )
+    return str(train(recipe_for("humanlike", fovea="released", **settings), f"runs/humanlike-study/{folder}"))
+
+
+def print_differences(agents, people):
+    results = benchmark(agents, humans=people, fovea="released", runs=2, references=False)
+    rich.print(results.table())
+    for row in results["differences"]:
+        if row["score"] == "bits":
+            print("{a} − {b}: {mean:.2f} ({low:.2f} to {high:.2f}) bits".format(**row))
 
 
 def unseen_subjects():
     for fold in (0, 1):
         unseen = humans.subjects[fold::2]
         own = humans.where(lambda maze_trial, unseen=unseen: maze_trial.trial.subject in unseen)
-        agents = {"fitted to the other five": fitted(f"fold{fold}", leave_out=unseen), "fitted to all": "humanlike"}
-        rich.print(benchmark(agents, humans=own, fovea="released", references=False).table())
+        run = fitted(f"fold{fold}", leave_out=unseen, backbone=f"runs/simulation-study/fold{fold}", iterations=2000)
+        print_differences({"fitted to the other five": run, "fitted to all": "humanlike"}, own)
+
+
+def adapted():
+    run = fitted("adapted", adapt="humanlike", iterations=1000)
+    print_differences({"adapted": run, "as bundled": "humanlike"}, humans)
 
 
 def backbones():
-    agents = {name: fitted(name, backbone=name) for name in ("sim", "exit", "untrained")}
-    results = benchmark(agents, humans=humans, references=False)
-    rich.print(results.table())
-    for row in results["differences"]:
-        if row["score"] in ("bits", "energy_distance"):
-            print("{score}: {a} − {b} {mean:.2f} ({low:.2f} to {high:.2f})".format(**row))
+    names = ("sim", "exit", "untrained")
+    print_differences({name: fitted(name, backbone=name, iterations=1500) for name in names}, humans)
 
 
-for study in sys.argv[1:] or ["subjects", "backbones"]:
-    {"subjects": unseen_subjects, "backbones": backbones}[study]()
+for study in sys.argv[1:] or ["subjects", "adapted", "backbones"]:
+    {"subjects": unseen_subjects, "adapted": adapted, "backbones": backbones}[study]()

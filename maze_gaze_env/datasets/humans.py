@@ -75,8 +75,10 @@ class Humans:
 
     def sample(self, most: int, seed: int) -> "Humans":
         """Trials chosen at random."""
-        chosen = np.random.default_rng(seed).permutation(len(self))[:most]
-        return replace(self, maze_trials=[self.maze_trials[i] for i in chosen])
+        return self.take(np.random.default_rng(seed).permutation(len(self))[:most])
+
+    def take(self, trials: np.ndarray) -> "Humans":
+        return replace(self, maze_trials=[self.maze_trials[trial] for trial in trials])
 
     def for_fitting(self) -> "Humans":
         """The trials outside the test mazes that have a saccade to learn from."""

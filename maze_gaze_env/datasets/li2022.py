@@ -134,8 +134,8 @@ def _fetch(source: str, progress: Progress) -> Repository:
 def _check_complete(repository: Repository, source: str) -> None:
     has_traces = len(repository.samples) > 0
     has_their_mazes = all(stimulus in repository.mazes for _, stimulus in repository.samples)
-    has_networks = repository.weights.keys() == NETWORK_SHA256.keys()
-    if not (has_traces and has_their_mazes and has_networks):
+    hclass_names = repository.weights.keys() == NETWORK_SHA256.keys()
+    if not (has_traces and has_their_mazes and hclass_names):
         raise UserError(f"{source} lacks some of Li et al.'s stimuli, eye traces or saved models")
 
 

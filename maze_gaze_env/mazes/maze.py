@@ -110,6 +110,11 @@ class MazeSet(Sequence[Maze]):
     def size(self) -> int:
         return size_of(self.images)
 
+    @property
+    def turns(self) -> np.ndarray:
+        """Along each solution."""
+        return np.array([maze.turns for maze in self])
+
     def __len__(self) -> int:
         return len(self.lengths)
 

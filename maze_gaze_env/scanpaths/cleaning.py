@@ -28,12 +28,15 @@ def clean(xy: np.ndarray, exit: np.ndarray) -> np.ndarray:
     return xy[kept(xy, exit)]
 
 
-def clean_trial(trial: Trial, exit: np.ndarray) -> Trial:
-    """As `clean`. A fixation that stays lasts as long as it and those merged into it did together."""
-    starts = kept(trial.xy, exit)
+def merged_durations(xy: np.ndarray, seconds: np.ndarray, starts: list[int]) -> np.ndarray:
+    """A fixation that stays, one of `starts`, lasts as long as it and those merged into it did together."""
     last = starts[-1]
     stop = last + 1  # goes on past the fixations that merge into the last
-    while stop < len(trial.xy) and math.dist(trial.xy[stop], trial.xy[last]) <= MERGE_RADIUS:
+    while stop < len(xy) and math.dist(xy[stop], xy[last]) <= MERGE_RADIUS:
         stop += 1
-    durations = np.add.reduceat(trial.duration_s[:stop], starts)
-    return trial.take(starts)._replace(duration_s=durations)
+    return np.add.reduceat(seconds[:stop], starts)
+
+
+def clean_trial(trial: Trial, exit: np.ndarray) -> Trial:
+    starts = kept(trial.xy, exit)
+    return trial.take(starts)._replace(duration_s=merged_durations(trial.xy, trial.duration_s, starts))

@@ -1,15 +1,15 @@
 """The benchmark: agents solve mazes in the real environment, and are scored on the task and against people."""
 
-import math
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from maze_gaze_agents.core.blame import FAULTS
 from maze_gaze_agents.interface import AgentLike
-from maze_gaze_agents.registry import as_networks
+from maze_gaze_agents.registry import class_names
 from maze_gaze_env import Maze, MazeSet, Scanpaths
 from maze_gaze_env.datasets import Humans, is_test_maze, load_humans
 from maze_gaze_env.mazes import MazeGenerator
@@ -20,13 +20,14 @@ from maze_gaze_env.task.fovea import FOVEAS, FoveaLike
 from maze_gaze_env.task.settings import fovea_at
 from maze_gaze_train.report.report import Report
 from maze_gaze_train.scoring.bootstrap import RESAMPLES
+from maze_gaze_train.scoring.conditions import Conditions
 from maze_gaze_train.scoring.entrants import Entrants, failed_row, load_agents
 from maze_gaze_train.scoring.held_out import held_out_trials, task_mazes
 from maze_gaze_train.scoring.options import Options
 from maze_gaze_train.scoring.predicting import Predicting
-from maze_gaze_train.scoring.results import Conditions, MazeData, PeopleData, Results, Row
-from maze_gaze_train.scoring.scorer import Scorer
-from maze_gaze_train.scoring.scores import RANKED_BY, SCORES
+from maze_gaze_train.scoring.results import MazeData, PeopleData, Results, Row, ranked
+from maze_gaze_train.scoring.scorer import Scorer, ScorerWithPeople, blind_model
+from maze_gaze_train.scoring.scores import RANKED_BY
 from maze_gaze_train.scoring.seeds import rows_over_seeds
 from maze_gaze_train.scoring.task import shared_generator, shared_motion, shared_saccades
 from maze_gaze_train.support.console import progress_bar
@@ -46,6 +47,7 @@ def benchmark(
     env: str | None = None,
     fovea: FoveaLike = None,
     network: type | str | Sequence[type | str] | None = None,
+    model: type | str | Sequence[type | str] | None = None,
     mazes: Sequence[Maze] | None = None,
     size: int | None = None,
     layers: int | None = None,
@@ -67,7 +69,7 @@ def benchmark(
     - `humans`: "li2022", a scanpath file or folder, or `Scanpaths`. Without people, only the task is scored.
     - `env`: a level, which sets the whole task, and without people the mazes.
     - `fovea`: by default the one that all the agents were trained for.
-    - `network`: the class, or the classes, of runs that trained your own.
+    - `network`, `model`: the class, or the classes, of runs that trained or fitted your own.
     - `mazes`: by default people's, or else the benchmark set.
     - `size`, `layers`, `turn_probability`, `alleys`: generate 200 mazes so. By default, as the agents were trained.
     - `test_only`: keep to the test mazes, as happens anyway if an agent was fitted to people.
@@ -101,14 +103,14 @@ def benchmark(
             raise UserError(f"{env} has held-out mazes of its own: leave out one of them")
         options = options.at_level(env, with_its_mazes=humans is None)
         fovea = fovea_at(env, fovea)
-    entrants = load_agents(given, fovea, as_networks(network))
+    entrants = load_agents(given, fovea, class_names(network) + class_names(model))
     if env is not None and fovea is None and entrants.fovea not in FOVEAS.values():
         raise UserError(f"the agents were trained for {entrants.fovea}, which is not {env}'s: choose one with --fovea")
     motion = shared_motion(options, entrants.agents)
     generator = MazeGenerator()  # given mazes are recorded by their digests
 
     if humans is None:
-        predicting = None
+        everyone = people = None
         if mazes is None:
             generator = shared_generator(options, entrants.agents if env is None else {})
             mazes = generator.held_out()
@@ -116,7 +118,6 @@ def benchmark(
     else:
         everyone = load_humans(humans)
         people = held_out_trials(everyone, entrants.agents.values(), mazes, test_only)
-        predicting = Predicting(everyone, people, entrants.fovea, seed, motion)
         mazes = MazeSet.of(people.mazes)
 
     conditions = Conditions(
@@ -132,13 +133,18 @@ def benchmark(
         env=env,
         **motion._asdict(),
     )
-    scorer = Scorer(mazes, conditions, options.metrics, predicting)
+    if everyone is None or people is None:
+        scorer = Scorer(mazes, conditions, options.metrics)
+    else:
+        blind = blind_model(entrants.agents, mazes.size)
+        scorer = ScorerWithPeople(everyone, people, conditions, options.metrics, blind)
     with progress_bar(quiet=not progress) as bar:
         task = bar.add_task("benchmark", total=len(given) + 1)
         rows = {}
         for name in given:
             bar.update(task, note=name)
-            rows[name] = _agent_row(name, entrants, scorer)
+            is_ours = isinstance(given[name], str) and given[name] == name
+            rows[name] = replace(_agent_row(name, entrants, scorer), is_ours=is_ours)
             bar.advance(task)
         bar.update(task, note="references")
         reference_rows = scorer.reference_rows(given) if references else {}
@@ -151,9 +157,9 @@ def benchmark(
         conditions=conditions,
         mazes=mazes,
         maze_data=MazeData(len(mazes), [maze.digest for maze in mazes], all(map(is_test_maze, mazes))),
-        people_data=None if predicting is None else _people_data(predicting),
-        people=scorer.people,
-        agents=dict(sorted(rows.items(), key=lambda item: _rank(item[1]))),
+        people_data=_people_data(scorer.predicting) if isinstance(scorer, ScorerWithPeople) else None,
+        humans=people,
+        agents=ranked(rows, RANKED_BY),
         references=reference_rows,
     )
     return Report(results)
@@ -200,16 +206,3 @@ def _people_data(predicting: Predicting) -> PeopleData:
     people = predicting.people
     counts = {"scored": predicting.fixations_inside, "outside_field": predicting.fixations_outside}
     return PeopleData(**people.about, subjects=people.subjects, trials=len(people), bits_fixations=counts)
-
-
-def _rank(row: Row) -> list[float]:
-    """Least is best. A row that lacks a score comes after those that have it."""
-    keys = []
-    for name in RANKED_BY:
-        if name not in row.scores:
-            keys.append(math.inf)
-        elif SCORES[name].higher_is_better:
-            keys.append(-row.scores[name].mean)
-        else:
-            keys.append(row.scores[name].mean)
-    return keys

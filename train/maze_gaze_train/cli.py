@@ -19,6 +19,7 @@ COMMANDS = {
     "play": Command("play", "solve mazes yourself through the fovea, or run an experiment"),
     "watch": Command("watch", "see an agent at work, live or as a GIF or MP4"),
     "train": Command("train", "train an agent, or fit one to people", "agents"),
+    "fit": Command("fit", "fit the parameters of a model of your own to people", "agents"),
     "sweep": Command("sweep", "train and score a grid of agents, here or on Slurm", "lab"),
     "data": Command("data", "add the published human data", "lab"),
     "stimuli": Command("stimuli", "export mazes as images for an eye-tracking experiment", "lab"),

@@ -1,13 +1,15 @@
 """The one place where a user's object comes in. Everything that runs an agent goes through an `Adapter`."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from maze_gaze_agents import interface
 from maze_gaze_agents.core.agent import Agent
+from maze_gaze_agents.core.durations import DURATIONS
 from maze_gaze_env import Field, Fovea, MazeSet
 from maze_gaze_env.support.arrays import Observation
 from maze_gaze_env.support.errors import UserError
@@ -24,7 +26,11 @@ class Adapter:
         self.fitted_on: frozenset[str] = frozenset(getattr(agent, "fitted_on", None) or ())
         self.task = agent.task if isinstance(agent, Agent) else {}
         self.trained_on = agent.trained_on if isinstance(agent, Agent) else frozenset()
+        self.fitted_parameters: int | None = getattr(agent, "fitted_parameters", None)
+        self.subjects_from: str | None = getattr(agent, "subjects_from", None)
         self.has_priority = hasattr(agent, "priority")
+        self.has_durations = getattr(agent, "duration_priority", None) is not None
+        self.stops_by_itself = getattr(agent, "stop_chance", None) is not None
         self.fovea = fovea_of(agent)
         self._takes_durations = _takes_durations(self.agent)
 
@@ -37,12 +43,14 @@ class Adapter:
             return Adapter(self.agent.through_any_fovea())
         return self
 
-    def reset(self, mazes: MazeSet, seed: int, ball: Ball) -> None:
+    def reset(self, mazes: MazeSet, seed: int, ball: Ball, subjects: Sequence[str] | None = None) -> None:
         """An episode begins on each maze. Only a privileged agent learns which they are."""
         self._episodes = len(mazes)
         self._field = Field(mazes.size)
         if hasattr(self.agent, "expect_ball"):
             cast(interface.IsToldTheBall, self.agent).expect_ball(ball.speed, ball.turn_cost)
+        if self.subjects_from is not None:
+            cast(interface.KnowsSubjects, self.agent).expect_subjects(subjects)
         if self.privileged:
             own_copy = mazes[np.arange(len(mazes))]
             cast(interface.Privileged, self.agent).reset(len(mazes), seed=seed, mazes=own_copy)
@@ -64,18 +72,19 @@ class Adapter:
 
     def priority(self) -> np.ndarray:
         """Log-weights, which need not be normalised."""
-        maps = np.asarray(cast(interface.PredictsFixations, self.agent).priority(), float)
+        maps = cast(interface.PredictsFixations, self.agent).priority()
         width = len(self._field.grid)
-        if maps.shape != (self._episodes, width, width):
-            raise UserError(f"priority() must have shape {(self._episodes, width, width)}, not {maps.shape}")
-        if not np.isfinite(maps.max((1, 2))).all():
-            raise UserError("priority() gave a map with NaN or +∞ in it, or with −∞ everywhere")
-        if _look_like_probabilities(maps):
-            raise UserError(
-                "priority() must give log-weights, and these look like probabilities: return their logarithm. "
-                "If they are log-weights already, subtract 1, which changes no score"
-            )
-        return maps
+        return checked_log_weights("priority()", maps, (self._episodes, width, width))
+
+    def duration_priority(self, obs: Observation) -> np.ndarray:
+        log_weights = cast(interface.PredictsDurations, self.agent).duration_priority(obs)
+        return checked_log_weights("duration_priority()", log_weights, (self._episodes, len(DURATIONS)))
+
+    def stop_chance(self) -> np.ndarray:
+        """0 for an agent that has none."""
+        if not self.stops_by_itself:
+            return np.zeros(self._episodes)
+        return checked_chances("stop_chance()", cast(interface.StopsByItself, self.agent).stop_chance(), self._episodes)
 
     def maps(self) -> Mapping[str, np.ndarray]:
         if not hasattr(self.agent, "maps"):
@@ -114,10 +123,35 @@ def _takes_durations(agent: interface.AgentLike) -> bool:
     return any(parameter.name == "duration" or parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
 
 
-def _look_like_probabilities(maps: np.ndarray) -> bool:
-    """Whether every map sums to 1, or falls from at most 1 nearly to 0. As log-weights, they would be all but flat."""
-    if maps.min() < 0 or maps.max() > 1:
+def checked_log_weights(method: str, given: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
+    """What a user's `method` returned, with a row or a map for each episode."""
+    log_weights = np.asarray(given, float)
+    if log_weights.shape != shape:
+        raise UserError(f"{method} must have shape {shape}, not {log_weights.shape}")
+    rows = log_weights.reshape(len(log_weights), -1)
+    if not np.isfinite(rows.max(1)).all():
+        raise UserError(f"{method} gave log-weights with NaN or +∞ among them, or with −∞ everywhere")
+    if _look_like_probabilities(rows):
+        raise UserError(
+            f"{method} must give log-weights, and these look like probabilities: return their logarithm. "
+            "If they are log-weights already, subtract 1, which changes no score"
+        )
+    return log_weights
+
+
+def checked_chances(method: str, given: ArrayLike, n: int) -> np.ndarray:
+    chances = np.asarray(given, float)
+    if chances.shape != (n,):
+        raise UserError(f"{method} must have shape {(n,)}, not {chances.shape}")
+    if not ((chances >= 0) & (chances <= 1)).all():
+        raise UserError(f"{method} must give probabilities, from 0 to 1")
+    return chances
+
+
+def _look_like_probabilities(rows: np.ndarray) -> bool:
+    """Whether every row sums to 1, or falls from at most 1 nearly to 0. As log-weights, they would be all but flat."""
+    if rows.min() < 0 or rows.max() > 1:
         return False
-    sums_to_one = abs(maps.sum((1, 2)) - 1) < 0.01
-    falls_to_zero = maps.min((1, 2)) < 0.01 * maps.max((1, 2))
+    sums_to_one = abs(rows.sum(1) - 1) < 0.01
+    falls_to_zero = rows.min(1) < 0.01 * rows.max(1)
     return bool((sums_to_one | falls_to_zero).all())

@@ -31,6 +31,8 @@ class Agent:
     """`Maze.digest` of each maze on which it learnt the task, if they were a given set. Scores on them are marked."""
     fitted_on: Set[str] = frozenset()
     """`Maze.digest` of each maze on which it was fitted to people. It is never ranked on those."""
+    fitted_parameters: int | None = None
+    """How many numbers were fitted to them."""
     ball: np.ndarray | None = None
     """After `act`, (n, 2) pixels, if it simulates the ball."""
     _episodes: int | None = None
@@ -45,7 +47,7 @@ class Agent:
         self._fovea_is_checked = False
 
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
-        """(n, 2) actions for a batched observation. A replay gives each fixation's `duration` in seconds."""
+        """(n, 2) actions for a batched observation. `duration` is the fixation's seconds, if they are given."""
         raise NotImplementedError
 
     def field_of(self, obs: Observation) -> Field:

@@ -103,6 +103,8 @@ class HumanlikeCard(Card):
     scores: dict[str, float]
     humans: Json
     """The data's source, device, detector, credit and subjects."""
+    adapted_to: list[str] = field(default_factory=list)
+    """Those subjects that have parameters of their own."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,9 +121,26 @@ class SceneWalkCard(Card):
     humans: Json
 
 
+@dataclass(frozen=True, kw_only=True)
+class ModelCard(Card):
+    HAS_WEIGHTS: ClassVar[bool] = False
+
+    kind: Literal["model"] = "model"
+    model: str
+    """One of ours, or a user's class as "my_module:MyModel"."""
+    parameters: dict[str, float]
+    """Fitted to all the subjects together."""
+    by_subject: dict[str, dict[str, float]] = field(default_factory=dict)
+    fitted_parameters: int
+    timed: bool
+    """Whether its people had durations."""
+    humans: Json
+
+
 CARDS: dict[str, type[Card]] = {
     "network": NetworkCard,
     "sb3": BaselineCard,
     "humanlike": HumanlikeCard,
     "scenewalk": SceneWalkCard,
+    "model": ModelCard,
 }

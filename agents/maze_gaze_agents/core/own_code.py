@@ -5,6 +5,7 @@ Only a name that she has typed is imported. One that a saved run holds is compar
 
 import re
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Self
@@ -58,6 +59,25 @@ def code_named(name: str, what: str) -> Any:
             raise
         hint = ". Leave out the .py" if ".py:" in name else ""
         raise NotFound(f"cannot load the {what} {name!r}: {error}{hint}") from None
+
+
+def name_given_for(saved: str, names: Sequence[str], folder: Path, what: str) -> str:
+    """Which of the user's `names` is the class that a run was `saved` with. It may have moved to another module."""
+    wanted = without_module(saved)
+    given = {Given.of(code_named(name, what)): name for name in names}
+    if saved in given:
+        return given[Given(saved)]
+    namesakes = [name for full_name, name in given.items() if without_module(full_name) == wanted]
+    if len(namesakes) == 1:
+        return namesakes[0]
+
+    if not wanted.isidentifier():
+        raise UserError(f"{folder} holds an unknown {what}, {saved!r}")
+    instead = f", not {' or '.join(given)}" if given else ", and loading a run never imports code"
+    raise UserError(
+        f"{folder} holds a {what} of the class {saved!r}{instead}. Name the class yourself: "
+        f"--{what} YOUR_MODULE:{wanted}, or in Python {what}={wanted}"
+    )
 
 
 def without_module(name: str) -> str:

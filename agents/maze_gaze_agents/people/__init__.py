@@ -1,1 +1,1 @@
-"""A generative model of people in the maze task: a frozen task network, and a head fitted to people."""
+"""Generative models of people in the maze task: `simulation`, and `humanlike`, a learnt correction to it."""

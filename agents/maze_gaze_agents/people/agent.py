@@ -1,6 +1,6 @@
 """`humanlike` and `maze-blind` as agents."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,25 +9,33 @@ from torch import Tensor, nn
 
 from maze_gaze_agents.core.agent import Agent, Observation
 from maze_gaze_agents.core.cards import HumanlikeCard
+from maze_gaze_agents.core.durations import log_normal
 from maze_gaze_agents.core.storage import load_weights
 from maze_gaze_agents.differentiable.batches import threads_kept_for_batches
 from maze_gaze_agents.differentiable.observations import position
-from maze_gaze_agents.networks import NETWORKS, GazeNetwork
+from maze_gaze_agents.models.mixture import Mixture
+from maze_gaze_agents.networks import NETWORKS
+from maze_gaze_agents.people.backbone import Backbone
 from maze_gaze_agents.people.backbones import backbone_for
 from maze_gaze_agents.people.features import FixationFeatures, standardised
-from maze_gaze_agents.people.head import Head
-from maze_gaze_agents.people.mixture import Mixture
+from maze_gaze_agents.people.head import STRANGER, Head
+from maze_gaze_agents.people.simulated import SIMULATION, Simulated
 from maze_gaze_env import Field
 from maze_gaze_env.support.validation import check_choice
 from maze_gaze_env.task.fovea import as_fovea
 
 
 class HumanlikeModel(nn.Module):
-    def __init__(self, network: GazeNetwork | None, width: int) -> None:
+    def __init__(self, backbone: Backbone, width: int, subjects: Sequence[str] = ()) -> None:
+        """`subjects` are those that it is adapted to."""
         super().__init__()
-        self.backbone = backbone_for(network).requires_grad_(False)
-        self.head = Head(self.backbone.features, width)
-        self.fovea = None if network is None else network.fovea.fovea
+        self.backbone = backbone.requires_grad_(False)
+        self.head = Head(backbone, width, len(subjects))
+        self.subjects = list(subjects)
+
+    def numbers_of(self, subjects: Sequence[str | None]) -> Tensor:
+        numbers: dict[str | None, int] = {subject: number for number, subject in enumerate(self.subjects)}
+        return torch.tensor([numbers.get(subject, STRANGER) for subject in subjects])
 
 
 class HumanlikeAgent(Agent):
@@ -36,35 +44,65 @@ class HumanlikeAgent(Agent):
     Once it judges that a person would have ended the trial, its gaze stays where it is.
     """
 
-    def __init__(self, model: HumanlikeModel) -> None:
+    _subjects: Sequence[str] | None = None
+
+    def __init__(self, model: HumanlikeModel, subjects_from: str | None = None) -> None:
         self.model = model
-        self.fovea = model.fovea
+        self.fovea = model.backbone.fovea
+        self.subjects_from = subjects_from
+        in_the_head = sum(weight.numel() for weight in model.head.parameters())
+        self.fitted_parameters = in_the_head + model.backbone.fitted_parameters
+
+    def expect_subjects(self, subjects: Sequence[str] | None) -> None:
+        self._subjects = subjects
 
     def reset(self, n: int, seed: int | None = None) -> None:
         super().reset(n, seed)
+        self._subject_numbers = self.model.numbers_of([None] * n if self._subjects is None else self._subjects)
         self.model.backbone.reset(n)
         self.stopped = np.zeros(n, bool)
         self._fixations = 0
         self._last_duration = torch.zeros(n, 1, 1)
         self._hidden: Tensor | None = None
+        self._is_taken_in = False  # the current fixation
+
+    @torch.no_grad()
+    @threads_kept_for_batches()
+    def duration_priority(self, obs: Observation) -> np.ndarray:
+        self._take_in(obs)
+        head = self.model.head
+        timing = head.duration(self._state[:, 0])
+        mean, spread = head.log_duration
+        return log_normal((mean + spread * timing.mean[:, 0]).numpy(), (spread * timing.stddev[:, 0]).numpy())
 
     @torch.no_grad()
     @threads_kept_for_batches()
     def act(self, obs: Observation, duration: np.ndarray | None = None) -> np.ndarray:
         field = self.field_of(obs)
-        head = self.model.head
-        features = self._features(obs, field)
-        state, self._hidden = head.follow(features, self._hidden)
-        self._last_duration = self._standardised_duration(state, duration)
+        self._take_in(obs)
+        self._is_taken_in = False
+        self._last_duration = self._standardised_duration(self._state, duration)
 
         now = np.s_[:, 0]  # the head takes whole trials, and this is a trial of one fixation
-        landmarks = features.landmarks.indexed(now)
-        self._mixture, stop_log_odds = head.predict(state[now], self._last_duration[now], features.gaze[now], landmarks)
+        landmarks = self._now.landmarks.indexed(now)
+        head = self.model.head
+        self._mixture, stop = head.predict(self._state[now], self._last_duration[now], self._now.gaze[now], landmarks)
+        self._stop_chance = stop.sigmoid().numpy()
         self._grid = torch.tensor(field.grid - field.center)
 
         action = field.to_action(self._sample(self._mixture) + field.center).numpy()
-        self.stopped |= (self._draw(self.rng.logistic, len(state)) < stop_log_odds).numpy()
+        self.stopped |= (self._draw(self.rng.logistic, len(stop)) < stop).numpy()
         return np.where(self.stopped[:, None], obs["gaze"], action).clip(-1, 1)
+
+    def stop_chance(self) -> np.ndarray:
+        return self._stop_chance
+
+    def _take_in(self, obs: Observation) -> None:
+        """Once for each fixation."""
+        if not self._is_taken_in:
+            self._now = self._features(obs, self.field_of(obs))
+            self._state, self._hidden = self.model.head.follow(self._now, self._subject_numbers, self._hidden)
+            self._is_taken_in = True
 
     def _features(self, obs: Observation, field: Field) -> FixationFeatures:
         gaze = position(obs, "gaze")
@@ -120,10 +158,15 @@ class HumanlikeAgent(Agent):
 
 
 def load(card: HumanlikeCard, folder: Path) -> HumanlikeAgent:
-    network = None
-    if card.network is not None:
-        check_choice("network", card.network, NETWORKS)
-        network = NETWORKS[card.network](as_fovea(card.fovea), card.size)
-    model = HumanlikeModel(network, card.width)
+    model = HumanlikeModel(_untrained_backbone(card), card.width, card.adapted_to)
     load_weights(folder, model)
-    return HumanlikeAgent(model)
+    return HumanlikeAgent(model, card.humans["source"] if card.adapted_to else None)
+
+
+def _untrained_backbone(card: HumanlikeCard) -> Backbone:
+    if card.network is None:
+        return backbone_for(None)
+    check_choice("network", card.network, [SIMULATION, *NETWORKS])
+    if card.network == SIMULATION:
+        return Simulated(as_fovea(card.fovea))
+    return backbone_for(NETWORKS[card.network](as_fovea(card.fovea), card.size))

@@ -1,4 +1,4 @@
-"""What the head is told about the maze. A backbone turns each observation of an episode, in order, into landmarks."""
+"""The backbones that are blind, or are a task network."""
 
 import torch
 from torch import Tensor, nn
@@ -8,22 +8,12 @@ from maze_gaze_agents.differentiable.observations import position, rows_of
 from maze_gaze_agents.networks import GazeNetwork, NetworkAgent, Tracer
 from maze_gaze_agents.observers.chessboard import border_of
 from maze_gaze_agents.observers.paths import cell_pixels, closeness, nearest_hop, posterior
+from maze_gaze_agents.people.backbone import COURSE, Backbone, at_each
 from maze_gaze_agents.people.landmarks import CELLS_FROM_GAZE, COUNT, Landmarks
 from maze_gaze_env import Field
 from maze_gaze_env.support.arrays import Observation
 
-_COURSE = 2  # cells before and after a landmark
 _HOPS_PER_SIDE = 3  # paths are followed for this many times the maze's side
-
-
-class Backbone(nn.Module):
-    features = 0
-    """The width of its landmarks' `context`."""
-    can_be_turned = True
-    """Whether its landmarks for a turned or mirrored maze are its landmarks turned or mirrored."""
-
-    def reset(self, n: int) -> None:
-        """n episodes begin."""
 
 
 class Blind(Backbone):
@@ -40,6 +30,7 @@ class Traced(Backbone):
     def __init__(self, network: Tracer) -> None:
         super().__init__()
         self.network = network
+        self.fovea = network.fovea.fovea
 
     def reset(self, n: int) -> None:
         self._evidence: dict[int, Tensor] = {}  # of each batch, by its first row
@@ -64,11 +55,13 @@ class Traced(Backbone):
         mean, traits = _summary(torch.cat([_moments(at_first), _moments(maps)], 1))
         nearest = nearest_hop(torch.cat([closeness(at_first, gaze), closeness(maps, gaze)], 1))
         hops = (nearest[:, None] + torch.tensor(CELLS_FROM_GAZE)).clamp(0, last_hop)
-        places = _at(mean, hops)
-        before = _at(mean, (hops - _COURSE).clamp(min=0))
-        after = _at(mean, (hops + _COURSE).clamp(max=last_hop))
+        places = at_each(mean, hops)
+        before = at_each(mean, (hops - COURSE).clamp(min=0))
+        after = at_each(mean, (hops + COURSE).clamp(max=last_hop))
         course = torch.stack([before, after], 2) - places[:, :, None]
-        return Landmarks(places, course, _at(traits, hops), context=gaze.new_empty(len(gaze), 0))
+        return Landmarks(
+            places, course, at_each(traits, hops), torch.zeros(hops.shape), context=gaze.new_empty(len(gaze), 0)
+        )
 
 
 class ReadOut(Backbone):
@@ -80,6 +73,7 @@ class ReadOut(Backbone):
     def __init__(self, network: GazeNetwork) -> None:
         super().__init__()
         self.network = network
+        self.fovea = network.fovea.fovea
         self._agent = NetworkAgent(network).through_any_fovea()
 
     def reset(self, n: int) -> None:
@@ -117,11 +111,6 @@ def _summary(moments: Tensor) -> tuple[Tensor, Tensor]:
     return mean, torch.cat([spread.log1p(), has_ended], 2)
 
 
-def _at(values: Tensor, hops: Tensor) -> Tensor:
-    """(n, landmarks, k) from `values` (n, hops, k), at each landmark's hop."""
-    return values.take_along_dim(hops[..., None], 1)
-
-
 def _bare(places: Tensor, context: Tensor) -> Landmarks:
-    """With no course and no traits."""
-    return Landmarks(places, places.new_zeros(*places.shape, 2), torch.zeros_like(places), context)
+    """With no course, no traits and no prior."""
+    return Landmarks(places, places.new_zeros(*places.shape, 2), torch.zeros_like(places), 0 * places[..., 0], context)

@@ -7,8 +7,9 @@ from torch import Tensor
 
 from maze_gaze_agents.people.landmarks import AHEAD, EXIT, HERE, Landmarks
 
-FIXATION_INPUTS = 31
-LANDMARK_INPUTS = 11
+# Besides the traits of two landmarks, and of one.
+FIXATION_INPUTS = 27
+LANDMARK_INPUTS = 9
 
 # Typical lengths, in pixels.
 _SACCADE = 8.0
@@ -59,7 +60,7 @@ class FixationFeatures(NamedTuple):
         )
 
     def inputs(self) -> Tensor:
-        """(n, steps, FIXATION_INPUTS + the context's width)"""
+        """(n, steps, FIXATION_INPUTS + 2 · traits + the context's width)"""
         landmarks = self.landmarks
         offsets = landmarks.position - self.gaze[:, :, None]
         to_path = 2 * (offsets[:, :, HERE] / _MISS).tanh()  # saturates, since a gaze far off the path is just that
@@ -88,7 +89,7 @@ class FixationFeatures(NamedTuple):
 
 
 def landmark_inputs(landmarks: Landmarks, offsets: Tensor) -> Tensor:
-    """(..., landmarks, LANDMARK_INPUTS), given each one's offset from the gaze."""
+    """(..., landmarks, LANDMARK_INPUTS + traits), given each one's offset from the gaze."""
     inputs = [
         _compressed(offsets),
         _log_length(offsets),

@@ -16,7 +16,8 @@ EXIT = CELLS_FROM_GAZE.index(1000)
 class Landmarks(NamedTuple):
     position: Tensor  # (..., landmarks, 2) pixels
     course: Tensor  # (..., landmarks, 2, 2): where the path is a little before and after, from there
-    traits: Tensor  # (..., landmarks, 2): its uncertainty, and the chance that it is the exit
+    traits: Tensor  # (..., landmarks, traits): its uncertainty, the chance that it is the exit, and any more
+    log_prior: Tensor  # (..., landmarks): added to the log of its weight
     context: Tensor  # (..., features)
 
     @classmethod

@@ -7,6 +7,7 @@ import numpy as np
 
 from maze_gaze_agents.core.agent import Agent, Observation
 from maze_gaze_agents.core.cards import SceneWalkCard
+from maze_gaze_agents.core.durations import log_normal
 from maze_gaze_agents.differentiable.batches import threads_kept_for_batches
 from maze_gaze_agents.observers.belief import Belief
 from maze_gaze_agents.scenewalk.corridor import corridor_ahead
@@ -24,6 +25,8 @@ from maze_gaze_env.task.field import PIXELS_PER_DEGREE
 from maze_gaze_env.task.fovea import as_fovea
 
 MapOf = Callable[[Maze], np.ndarray]  # a (57, 57) saliency map on the field's pixels
+
+_LEAST_SD = 0.01  # of log durations: all the weight is then in one bin
 
 
 def scale_seen_by(humans: Humans) -> float:
@@ -64,6 +67,7 @@ class SceneWalkAgent(Agent):
         self.switches = switches
         self.log_duration = log_duration
         self.maze_px_per_degree = maze_px_per_degree
+        self.fitted_parameters = len(switches.fittable) + len(log_duration)
         self._map_of: MapOf | None = None
 
     def with_saliency(self, saliency: MapOf | np.ndarray) -> "SceneWalkAgent":
@@ -113,6 +117,10 @@ class SceneWalkAgent(Agent):
         self._maps = model.step(self.saliency, gaze_degrees, duration, self._maps)
         target_pixels = model.draw(self._maps, self.rng) * self.maze_px_per_degree
         return field.to_action(target_pixels).clip(-1, 1).astype(np.float32)
+
+    def duration_priority(self, obs: Observation) -> np.ndarray:
+        mean, sd = self.log_duration
+        return np.tile(log_normal(mean, max(sd, _LEAST_SD)), (len(obs["gaze"]), 1))
 
     def priority(self) -> np.ndarray:
         return np.log(self.maps()["priority"].clip(min=LEAST_PROBABILITY))

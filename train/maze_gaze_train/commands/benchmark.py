@@ -15,6 +15,7 @@ _CONTROLS = tuple(map(Bundled, ["ideal-observer", "fixed-scan", "blind-guess"]))
 def run(
     agents: tuple[str, ...] = _DEFAULT_AGENTS,
     network: tuple[str, ...] = (),
+    model: tuple[str, ...] = (),
     env: str | None = None,
     fovea: Literal["paper", "released", "none"] | None = None,
     humans: str | None = None,
@@ -38,6 +39,7 @@ def run(
     Args:
         agents: Bundled names, run folders or my_module:make_agent. "all" is every bundled agent.
         network: As my_module:MyNetwork, the class of each run that trained your own.
+        model: As my_module:MyModel, the class of each run that fitted your own.
         env: A level, such as MazeGaze-Narrow-v0. It sets the task, the mazes and the default agents.
         fovea: By default, the one that all the agents were trained for.
         humans: li2022, a scanpath file, or a folder of them. Without it, only the task is scored.
@@ -67,6 +69,7 @@ def run(
             _with_all_spelt_out(agents, with_authors=li2022.is_added() and fovea != "paper"),
             humans=humans,
             network=network,
+            model=model,
             env=env,
             fovea=fovea,
             mazes=None if mazes is None else named_mazes(mazes),
@@ -84,12 +87,13 @@ def run(
             seed=seed,
             progress=True,
         )
+        report.save(folder)
         rows = report.results.agents.values()
         for row in rows:
             if row.traceback is not None:
                 print(row.traceback, file=sys.stderr)
         console.print(report.table(), soft_wrap=False)
-        print(f"Report: {report.save(folder) / 'report.html'}")
+        print(f"Report: {folder / 'report.html'}")
 
     if humans is None:
         first = "" if li2022.is_added() else "run `maze-gaze data add li2022`, then "

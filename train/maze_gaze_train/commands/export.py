@@ -7,7 +7,7 @@ from typing import Literal
 
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.validation import check_integer
-from maze_gaze_train.commands.shared import agent_and_task, parse
+from maze_gaze_train.commands.shared import OwnClass, agent_and_task, parse
 from maze_gaze_train.support.environment import environment
 
 _EPISODES = 1000
@@ -17,7 +17,7 @@ _MOST_EPISODES = 1_000_000
 def run(
     humans: str | None = None,
     agent: str | None = None,
-    network: str | None = None,
+    network: OwnClass = None,
     env: str | None = None,
     fovea: Literal["paper", "released", "none"] | None = None,
     reward: Literal["delayed", "dense", "sparse", "progress"] | None = None,
@@ -31,7 +31,7 @@ def run(
     Args:
         humans: li2022, a scanpath file, or a folder of them.
         agent: In place of people: a bundled name, a run folder, or my_module:make_agent.
-        network: As my_module:MyNetwork, the class of a run that trained your own.
+        network: As my_module:MyClass, the network or the model of a run of your own.
         env: For an agent, a level such as MazeGaze-Narrow-v0. By default, the task that it was trained for.
         fovea: By default the agent's own, or for people paper.
         reward: By default sparse, which pays for success, or for people dense, since their episodes end early.

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import tyro
 
 from maze_gaze_agents.core.adapter import Adapter
-from maze_gaze_agents.registry import as_networks, check_needed, load_nearest
+from maze_gaze_agents.registry import check_needed, class_names, load_nearest
 from maze_gaze_env import MazeSet, generate_mazes
 from maze_gaze_env.datasets.named import named_mazes
 from maze_gaze_env.mazes import MazeGenerator
@@ -17,6 +17,8 @@ from maze_gaze_env.support.files import InUse, check_output, claim
 from maze_gaze_env.support.validation import check_integer
 from maze_gaze_env.task.fovea import as_fovea
 from maze_gaze_env.task.settings import Settings, fovea_at
+
+OwnClass = Annotated[str | None, tyro.conf.arg(aliases=["--model"])]
 
 _GENERATED = 20  # mazes, unless a count is given
 
@@ -79,7 +81,7 @@ def chosen_mazes(source: str | None, count: int | None, seed: int, task: Setting
 
 def agent_and_task(name: str, network: str | None, level: str | None, fovea: str | None) -> tuple[Adapter, Settings]:
     """The task is the level, or else the one that the agent was trained for. It says if their foveas differ."""
-    networks = as_networks(network)
+    networks = class_names(network)
     check_needed(networks, [name])
     asked = fovea if level is None else fovea_at(level, fovea)
     agent = Adapter(load_nearest(name, asked, networks))

@@ -10,7 +10,7 @@ from maze_gaze_agents.core.adapter import Adapter
 from maze_gaze_env import MazeSet
 from maze_gaze_env.support.validation import check_number
 from maze_gaze_env.task.settings import Settings
-from maze_gaze_train.commands.shared import agent_and_task, chosen_mazes, parse
+from maze_gaze_train.commands.shared import OwnClass, agent_and_task, chosen_mazes, parse
 
 _MAZES = 5  # unless a count is given
 
@@ -18,7 +18,7 @@ _MAZES = 5  # unless a count is given
 def run(
     name: str,
     /,
-    network: str | None = None,
+    network: OwnClass = None,
     env: str | None = None,
     fovea: Literal["paper", "released", "none"] | None = None,
     out: Path | None = None,
@@ -31,7 +31,7 @@ def run(
 
     Args:
         name: A bundled name, a run folder, or my_module:make_agent.
-        network: As my_module:MyNetwork, the class of a run that trained your own.
+        network: As my_module:MyClass, the network or the model of a run of your own.
         env: A level, such as MazeGaze-Branching-v0. By default, the task that the agent was trained for.
         fovea: By default, the one that the agent was trained for.
         out: A .gif or .mp4 to write. No display is needed then.

@@ -35,9 +35,8 @@ def distances(results: Results) -> Distances:
 
 
 def _matrix(metric: str, results: Results, subjects: int, agents: list[Row]) -> np.ndarray:
-    other_people = results.references.get(OTHER_PEOPLE, Row())
-    between_people = other_people.by_subject.get(metric, np.full((subjects, subjects), np.nan))
-    to_people = np.array([row.by_subject.get(metric, []) for row in agents])
+    between_people = _by_subject(results.references.get(OTHER_PEOPLE, Row()), metric, (subjects, subjects))
+    to_people = np.array([_by_subject(row, metric, (subjects,)) for row in agents])
 
     between_agents = np.empty((len(agents), len(agents)))
     field = Field(results.mazes.size)
@@ -46,6 +45,21 @@ def _matrix(metric: str, results: Results, subjects: int, agents: list[Row]) -> 
         distance = METRICS[metric](_nth_runs(agents[a], 0), _nth_runs(agents[b], 1), field).mean()
         between_agents[a, b] = between_agents[b, a] = distance
     return np.block([[between_people, to_people.T], [to_people, between_agents]])
+
+
+def _by_subject(row: Row, metric: str, shape: tuple[int, ...]) -> np.ndarray:
+    """The means for each subject, or for each pair of them. NaN where there is no value."""
+    found = np.full(shape, np.nan)
+    if metric not in row.values:
+        return found
+    (values,) = row.values[metric].terms
+    keys = ["subject"]
+    if "partner" in values:
+        keys.append("partner")
+        values = pl.concat([values, values.rename({"subject": "partner", "partner": "subject"})], how="diagonal")
+    means = values.group_by(keys).agg(pl.col("value").mean())
+    found[tuple(means[key].to_numpy() for key in keys)] = means["value"].to_numpy()
+    return found
 
 
 def _nth_runs(row: Row, n: int) -> list[np.ndarray]:

@@ -1,7 +1,7 @@
 """The report's figures, made without pyplot so that no display or global state is touched."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,18 +9,35 @@ from matplotlib.figure import Figure
 
 from maze_gaze_train.report.distances import Distances
 from maze_gaze_train.scoring.behaviour import Behaviour, bins
-from maze_gaze_train.scoring.results import OTHER_PEOPLE
+from maze_gaze_train.scoring.results import OTHER_PEOPLE, Row
 
-_HISTOGRAMS = {
+# Far apart in hue and lightness, and legible on white and on a maze. No more lines than these are drawn at once.
+COLOURS = ["#f59e0b", "#22c3e6", "#e66bd6", "#9bc53d", "#8b7bff", "#b5835a"]
+
+_LABELS = {
     "amplitude": "Saccade amplitude (px)",
     "direction": "Saccade direction (°, anticlockwise from right)",
     "count": "Saccades in a trial",
+    "success": "Cells in the solution (runs of each agent)",
 }
 _TALLEST_SHARE = 0.6
-_COLOURS = 10  # in Matplotlib's cycle
-_DASHES = ["-", "--", ":"]
+_PANEL_INCHES = (4.2, 3)
 
-Style = dict[str, Any]
+
+class Curve(NamedTuple):
+    behaviour: Behaviour
+    colour: str
+
+
+def with_curves(rows: Mapping[str, Row]) -> dict[str, Curve]:
+    """People, in black, and as many agents as there are colours."""
+    colours = iter(COLOURS)
+    curves = {}
+    for name, row in rows.items():
+        colour = "black" if name == OTHER_PEOPLE else next(colours, None)
+        if colour is not None and row.behaviour is not None:
+            curves[name] = Curve(row.behaviour, colour)
+    return curves
 
 
 def matrix_figure(distances: Distances) -> Figure:
@@ -39,36 +56,49 @@ def matrix_figure(distances: Distances) -> Figure:
     return figure
 
 
-def behaviour_figure(behaviour: Mapping[str, Behaviour], size: int) -> Figure:
-    """Saccade statistics, corner cutting and success by path length, in mazes of `size` cells a side."""
-    figure = Figure((12, 6.5), layout="constrained")
-    histograms, (cutting, success, legend) = figure.subplots(2, 3)
-    styles = {name: _style(name, place) for place, name in enumerate(behaviour)}
+def panels(curves: Mapping[str, Curve], size: int) -> dict[str, Figure]:
+    """Saccade statistics and success, in mazes of `size` cells a side. Each is small enough for a telephone."""
+    found = {}
+    for key, label in _LABELS.items():
+        found[label] = Figure(_PANEL_INCHES, layout="constrained")
+        _draw(found[label].subplots(), key, curves, size)
+    return found
 
-    for axes, (key, label) in zip(histograms, _HISTOGRAMS.items(), strict=True):
-        edges = bins(size)[key]
-        middles = (edges[:-1] + edges[1:]) / 2
-        for name, own in behaviour.items():
-            axes.plot(middles, getattr(own, key), **styles[name])
-        _, top = axes.get_ylim()
-        axes.set(xlabel=label, ylabel="Share", ylim=(0, min(top, _TALLEST_SHARE)))
 
-    _draw_corner_cutting(cutting, behaviour, styles)
-
-    for name, own in behaviour.items():
-        lengths, shares = zip(*own.success_by_length, strict=True)
-        success.plot(lengths, shares, **styles[name])
-    success.set(xlabel="Cells in the solution", ylabel="Success", ylim=(-0.03, 1.03))
-
-    columns = 1 + len(behaviour) // 12
-    key = legend.legend(success.lines, list(behaviour), loc="center", frameon=False, ncols=columns, fontsize=9)
-    for text in key.get_texts():
+def behaviour_figure(curves: Mapping[str, Curve], size: int) -> Figure:
+    """The same in one figure, with a key."""
+    figure = Figure((10.5, 6), layout="constrained")
+    for axes, key in zip(figure.subplots(2, 2).flat, _LABELS, strict=True):
+        _draw(axes, key, curves, size)
+    legend = figure.legend(figure.axes[0].lines, list(curves), loc="outside right center", frameon=False)
+    for text in legend.get_texts():
         text.set_parse_math(False)
-    legend.set_axis_off()
-
-    for axes in figure.axes:
-        axes.spines[["top", "right"]].set_visible(False)
     return figure
+
+
+def _draw(axes: Axes, key: str, curves: Mapping[str, Curve], size: int) -> None:
+    axes.set_xlabel(_LABELS[key])
+    axes.spines[["top", "right"]].set_visible(False)
+    if key == "success":
+        _draw_success(axes, curves)
+        return
+    edges = bins(size)[key]
+    middles = (edges[:-1] + edges[1:]) / 2
+    for name, curve in curves.items():
+        width = 3 if name == OTHER_PEOPLE else 1.5
+        axes.plot(middles, getattr(curve.behaviour, key), color=curve.colour, linewidth=width)
+    _, top = axes.get_ylim()
+    axes.set(ylabel="Share", ylim=(0, min(top, _TALLEST_SHARE)))
+
+
+def _draw_success(axes: Axes, curves: Mapping[str, Curve]) -> None:
+    for behaviour, colour in curves.values():
+        if behaviour.runs_by_length:
+            lengths, shares = zip(*behaviour.success_by_length, strict=True)
+            axes.plot(lengths, shares, "o-", color=colour, markersize=3)
+            counted = zip(lengths, behaviour.runs_by_length, strict=True)
+            axes.set_xticks(lengths, [f"{length}\n({runs})" for length, runs in counted])
+    axes.set(ylabel="Success on the task", ylim=(-0.03, 1.03))
 
 
 def _top_of_scale(matrix: np.ndarray) -> float | None:
@@ -77,17 +107,3 @@ def _top_of_scale(matrix: np.ndarray) -> float | None:
     if not known.any():
         return None
     return float(min(known.max(), 2 * np.median(known)))
-
-
-def _style(name: str, place: int) -> Style:
-    if name == OTHER_PEOPLE:
-        return {"color": "black", "linewidth": 3, "zorder": 3}
-    return {"color": f"C{place}", "linestyle": _DASHES[place // _COLOURS % len(_DASHES)]}
-
-
-def _draw_corner_cutting(axes: Axes, behaviour: Mapping[str, Behaviour], styles: Mapping[str, Style]) -> None:
-    depths = {name: own.corner_cutting for name, own in behaviour.items() if own.corner_cutting is not None}
-    axes.barh(range(len(depths)), list(depths.values()), color=[styles[name]["color"] for name in depths])
-    axes.set_yticks(range(len(depths)), list(depths), fontsize=8, parse_math=False)
-    axes.set_xlabel("Corner cutting (px inside the bend)")
-    axes.invert_yaxis()

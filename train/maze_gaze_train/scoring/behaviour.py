@@ -24,6 +24,10 @@ class Behaviour:
     mean_amplitude: float | None
     corner_cutting: float | None
     success_by_length: list[tuple[int, float]]
+    """On the task, so empty for people."""
+    trials: int | None = None
+    saccades: int | None = None
+    runs_by_length: list[int] | None = None
 
 
 def bins(size: int) -> dict[str, np.ndarray]:
@@ -35,7 +39,8 @@ def bins(size: int) -> dict[str, np.ndarray]:
     }
 
 
-def describe(fixations: Fixations, mazes: MazeSet) -> Behaviour:
+def describe(fixations: Fixations, runs: Fixations | None, mazes: MazeSet, corner_cutting: float | None) -> Behaviour:
+    """`runs` are those of the task."""
     scanpaths = fixations.scanpaths
     edges = bins(mazes.size)
     dx, dy = np.concatenate([np.diff(xy, axis=0) for xy in scanpaths]).T
@@ -44,15 +49,17 @@ def describe(fixations: Fixations, mazes: MazeSet) -> Behaviour:
     directions = (angles + _SECTOR / 2) % 360 - _SECTOR / 2  # so that rightward is the middle of the first bin
     counts = np.array([len(xy) - 1 for xy in scanpaths])
 
-    listed = list(mazes)
-    depths = [corner_depths(listed[maze], xy) for maze, xy in zip(fixations.maze, scanpaths, strict=True)]
+    bands = [] if runs is None else _success_by_length(runs, mazes)
     return Behaviour(
         amplitude=_shares(amplitudes, edges["amplitude"]),
         direction=_shares(directions, edges["direction"]),
         count=_shares(counts, edges["count"]),
         mean_amplitude=_mean(amplitudes),
-        corner_cutting=_mean(np.concatenate(depths)),
-        success_by_length=_success_by_length(fixations, mazes),
+        corner_cutting=corner_cutting,
+        success_by_length=[(middle, success) for middle, success, _ in bands],
+        trials=len(scanpaths),
+        saccades=len(amplitudes),
+        runs_by_length=[count for _, _, count in bands],
     )
 
 
@@ -77,11 +84,11 @@ def corner_depths(maze: Maze, xy: np.ndarray) -> np.ndarray:
     return np.vecdot(nearest, inward)[passed]
 
 
-def _success_by_length(fixations: Fixations, mazes: MazeSet) -> list[tuple[int, float]]:
-    """By the middle of each band of solution lengths."""
+def _success_by_length(fixations: Fixations, mazes: MazeSet) -> list[tuple[int, float, int]]:
+    """For each band of solution lengths: its middle, the share of successes, and the number of runs."""
     succeeded = fixations.per_trial(pl.col("on_exit").last())["value"].to_numpy()
     bands = mazes.lengths[fixations.maze] // _LENGTH_BAND * _LENGTH_BAND + _LENGTH_BAND // 2
-    return [(int(band), float(succeeded[bands == band].mean())) for band in np.unique(bands)]
+    return [(int(band), float(succeeded[bands == band].mean()), int(sum(bands == band))) for band in np.unique(bands)]
 
 
 def _shares(values: np.ndarray, edges: np.ndarray) -> list[float]:

@@ -50,11 +50,11 @@ def estimate(values: Values, mazes: int, subjects: int, seed: int) -> Estimate |
     if any(term.is_empty() for term in terms):
         return None
     if values.among is None:
-        resamples = _Resamples(np.arange(mazes), np.arange(subjects), seed)
+        resamples = Resamples(np.arange(mazes), np.arange(subjects), seed)
     else:
         own_mazes = values.among["maze"].unique(maintain_order=True)
         own_subjects = values.among["subject"].unique(maintain_order=True)
-        resamples = _Resamples(own_mazes.to_numpy(), own_subjects.to_numpy(), seed)
+        resamples = Resamples(own_mazes.to_numpy(), own_subjects.to_numpy(), seed)
 
     match values.average:
         case Average.BY_SUBJECT:
@@ -63,11 +63,13 @@ def estimate(values: Values, mazes: int, subjects: int, seed: int) -> Estimate |
             found = sum(resamples.pooled(term) for term in terms)
         case Average.BY_MAZE:
             found = resamples.over_mazes(np.sum([resamples.on_each_maze(term) for term in terms], axis=0))
+        case Average.BALANCED:
+            found = resamples.over_mazes(np.mean([resamples.on_each_maze(term) for term in terms], axis=0))
     result = Estimate(np.asarray(found))
     return result if np.isfinite(result.mean) else None
 
 
-class _Resamples:
+class Resamples:
     """How often each resample holds each maze and each subject. Resample 0 holds each once."""
 
     def __init__(self, mazes: np.ndarray, subjects: np.ndarray, seed: int) -> None:
@@ -131,7 +133,7 @@ def _draw(numbers: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 def _groups_of(term: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """(groups, 0 to 2): each group's subjects. And (rows,): each row's group."""
     columns = [name for name in ("subject", "partner") if name in term and not term[name].has_nulls()]
-    if not columns:
+    if not columns or term.is_empty():
         return np.empty((1, 0), int), np.zeros(len(term), int)
     subjects = np.sort(term.select(columns).to_numpy(), axis=1)  # a pair is the same in either order
     possible = (subjects.max() + 1,) * len(columns)

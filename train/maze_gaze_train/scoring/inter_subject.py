@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from more_itertools import map_reduce
 
+from maze_gaze_agents.core.places import Disc
 from maze_gaze_env import Field
 from maze_gaze_env.datasets import Humans
 from maze_gaze_env.scanpaths import Trial
@@ -63,11 +64,18 @@ def _bits_of_trial(trial: Trial, saccades: _Saccades, field: Field, options: np.
     weights = np.exp(-beyond_nearest / (2 * reach**2))
 
     expected_end = saccades.end[others] + shift / 2  # half of a difference at the start is calibration, and stays
-    squared_miss = np.square(field.grid[pixels][:, None] - expected_end).sum(2)
-    densities = _NARROW_WEIGHT * _gaussian(squared_miss, width) + _WIDE_WEIGHT * _gaussian(squared_miss, 3 * width)
-    density = np.vecdot(weights, densities) / weights.sum(2)
 
-    odds_over_uniform = len(field.grid) ** 2 * density + _UNIFORM_WEIGHT
+    def chance_of(points: np.ndarray) -> np.ndarray:
+        """(options, saccades), of a pixel for each saccade."""
+        squared_miss = np.square(points[:, None] - expected_end).sum(2)
+        densities = _NARROW_WEIGHT * _gaussian(squared_miss, width) + _WIDE_WEIGHT * _gaussian(squared_miss, 3 * width)
+        return np.vecdot(weights, densities) / weights.sum(2) + _UNIFORM_WEIGHT / len(field.grid) ** 2
+
+    # As for any agent, what cleaning makes impossible is shared out among the rest.
+    disc = Disc.round(trial.xy[:-1])
+    impossible = sum(chance_of(point) * (1 - outside) for point, outside in disc.each_pixel())
+    possible_pixels = len(field.grid) ** 2 - (1 - disc.outside).sum((1, 2))
+    odds_over_uniform = chance_of(field.grid[pixels]) * possible_pixels / (1 - impossible)
     return np.where(inside, np.log2(odds_over_uniform), np.nan)
 
 

@@ -34,7 +34,7 @@ def _distances(metric: str, tables: Tables) -> pl.DataFrame:
     else:
         theirs, own = _pairs_with_a_model(people, tables.fixations)
     distances = METRICS[metric](people.scanpaths_of(theirs), tables.fixations.scanpaths_of(own), tables.field)
-    columns = {"subject": people.subject[theirs], "maze": people.maze[theirs], "value": distances}
+    columns = {"trial": theirs, "subject": people.subject[theirs], "maze": people.maze[theirs], "value": distances}
     if tables.is_people and not tables.own_repeats:
         columns["partner"] = people.subject[own]
     return pl.DataFrame(columns)

@@ -3,10 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import Any
 
 import polars as pl
 
 from maze_gaze_train.scoring.tables import Tables
+
+_MEAN = pl.col("value").cast(pl.Float64).mean()
 
 
 class Average(Enum):
@@ -16,22 +19,49 @@ class Average(Enum):
     """The mean of all values, whoever gave them."""
     BY_MAZE = auto()
     """On each maze the sum of the terms' means, and then the mean of those."""
+    BALANCED = auto()
+    """On each maze the mean of the terms' means, and then the mean of those."""
 
 
 @dataclass(frozen=True)
 class Values:
     terms: Sequence[pl.DataFrame]
-    """Usually one. Each has `maze` and `value`; `subject` if people gave the values; and `partner` if pairs did."""
+    """Usually one. Each has `maze` and `value`; `subject` if people gave the values; `partner` if pairs did; and
+    `trial` if each value is one trial's."""
     average: Average = Average.BY_SUBJECT
     among: pl.DataFrame | None = None
     """Its `maze` and `subject` are those to resample. By default, all of the benchmark's."""
+    details: Any = None
+    """A dataclass of what else was found, for `results.json`."""
+
+    def by_trial(self) -> pl.DataFrame | None:
+        """`trial`, `subject`, `maze` and `value`. None if the values are not trials'."""
+        if "trial" not in self.terms[0]:
+            return None
+        of_trials = pl.concat(term for term in self.terms if "trial" in term).drop_nulls("value")
+        table = of_trials.group_by("trial", "subject", "maze", maintain_order=True).agg(_MEAN)
+        for term in self.terms:
+            if "trial" not in term:  # it adds the same to all of a maze's trials
+                added = term.group_by("maze").agg(added=_MEAN)
+                table = table.join(added, on="maze", maintain_order="left")
+                table = table.with_columns(pl.col("value") + pl.col("added")).drop("added")
+        return table
+
+    def by(self, key: str) -> pl.DataFrame | None:
+        """The mean `value` of each "maze" or "subject"."""
+        table = self.by_trial() if self.average is Average.BY_MAZE else pl.concat(self.terms, how="diagonal")
+        if table is None or key not in table:
+            return None
+        if self.average is Average.BALANCED and key == "maze":
+            table = pl.concat(term.group_by(key).agg(_MEAN) for term in self.terms)
+        return table.drop_nulls([key, "value"]).group_by(key).agg(_MEAN)
 
 
 class Kind(Enum):
     """Which rows of the leaderboard have a score."""
 
     TASK = auto()
-    """Agents, and other people."""
+    """Agents, by their own actions."""
     LIKENESS = auto()
     """With people only. Also resampled saccades."""
     PAIRWISE = auto()
@@ -54,3 +84,14 @@ class Score:
     """Whether it is left out unless `metrics` names it."""
     needs: str | None = None
     """A footnote, for when no row has the score."""
+
+
+def prediction_score(name: str, heading: str, sentence: str, needs: str | None = None) -> Score:
+    """The mean of this column of the predictions, over all fixations."""
+
+    def values(tables: Tables) -> Values:
+        predictions = tables.predictions
+        assert predictions is not None
+        return Values([predictions.select("trial", "subject", "maze", value=name)], Average.POOLED, among=predictions)
+
+    return Score(name, heading, sentence, True, 2, values, Kind.PREDICTION, needs=needs)

@@ -39,4 +39,4 @@ def _over_seeds(rows: Sequence[Row], seed: int) -> Row:
             by_seed = np.array([row.scores[name].values for row in rows])
             scores[name] = Estimate(trim_mean(np.take_along_axis(by_seed, drawn, 0), _QUARTILE))
     marks = dict.fromkeys(mark for row in rows for mark in row.marks)
-    return Row(scores, marks=list(marks))
+    return Row(scores, marks=list(marks), fitted_parameters=rows[0].fitted_parameters)

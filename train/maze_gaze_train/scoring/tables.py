@@ -11,7 +11,7 @@ import polars as pl
 
 from maze_gaze_env import Field, MazeSet
 from maze_gaze_env.datasets import Humans
-from maze_gaze_env.scanpaths.cleaning import kept
+from maze_gaze_env.scanpaths.cleaning import kept, merged_durations
 from maze_gaze_env.task.field import EXIT_RADIUS
 from maze_gaze_train.rollout import Episodes
 
@@ -20,17 +20,22 @@ from maze_gaze_train.rollout import Episodes
 class Fixations:
     """Where a model or people looked, trial after trial.
 
-    The columns are `trial`, `subject` (null for a model), `maze`, `index`, `x`, `y`, `kept` (by cleaning), `on_exit`
-    and `ball_error` (null without a ball).
+    The columns are `trial`, `subject` (null for a model), `maze`, `index`, `x`, `y`, `kept` (by cleaning), `on_exit`,
+    `duration_s` (after cleaning, and null if unknown) and `ball_error` (null without a ball).
     """
 
     table: pl.DataFrame
 
     @classmethod
     def of_scanpaths(
-        cls, scanpaths: list[np.ndarray], maze: np.ndarray, mazes: MazeSet, subject: np.ndarray | None = None
+        cls,
+        scanpaths: list[np.ndarray],
+        maze: np.ndarray,
+        mazes: MazeSet,
+        subject: np.ndarray | None = None,
+        seconds: list[np.ndarray] | None = None,
     ) -> "Fixations":
-        """`maze` and `subject` give each scanpath's."""
+        """`maze`, `subject` and `seconds` give each scanpath's."""
         exits = mazes.paths[maze, -1]
         lengths = np.array([len(xy) for xy in scanpaths])
         starts = lengths.cumsum() - lengths
@@ -38,8 +43,13 @@ class Fixations:
         xy = np.concatenate(scanpaths, dtype=float)
 
         is_kept = np.zeros(len(xy), bool)
-        for start, scanpath, end in zip(starts, scanpaths, exits, strict=True):
-            is_kept[start + np.array(kept(scanpath, end))] = True
+        durations = np.full(len(xy), np.nan)
+        for number, scanpath in enumerate(scanpaths):
+            staying = kept(scanpath, exits[number])
+            rows = starts[number] + np.array(staying)
+            is_kept[rows] = True
+            if seconds is not None:
+                durations[rows] = merged_durations(scanpath, seconds[number], staying)
 
         columns = {
             "trial": trial,
@@ -50,6 +60,7 @@ class Fixations:
             "y": xy[:, 1],
             "kept": is_kept,
             "on_exit": np.linalg.norm(xy - exits[trial], axis=1) <= EXIT_RADIUS,
+            "duration_s": pl.Series(durations, nan_to_null=True),
             "ball_error": None,
         }
         return cls(pl.DataFrame(columns, schema_overrides={"subject": pl.Int64, "ball_error": pl.Float64}))
@@ -66,10 +77,15 @@ class Fixations:
     def of_people(cls, people: Humans) -> "Fixations":
         subject, maze = people.places
         scanpaths = [maze_trial.recorded.xy for maze_trial in people.maze_trials]
-        return cls.of_scanpaths(scanpaths, maze, MazeSet.of(people.mazes), subject)
+        seconds = [maze_trial.recorded.duration_s for maze_trial in people.maze_trials]
+        return cls.of_scanpaths(scanpaths, maze, MazeSet.of(people.mazes), subject, seconds)
+
+    @property
+    def has_durations(self) -> bool:
+        return self.table["duration_s"].is_not_null().any()
 
     def per_trial(self, value: pl.Expr) -> pl.DataFrame:
-        """`subject`, `maze` and the aggregate `value`, for each trial."""
+        """`trial`, `subject`, `maze` and the aggregate `value`, for each trial."""
         return self.table.group_by("trial", maintain_order=True).agg(pl.col("subject", "maze").first(), value=value)
 
     @cached_property
@@ -96,25 +112,6 @@ class Fixations:
 
     def scanpaths_of(self, trials: np.ndarray) -> list[np.ndarray]:
         return [self.scanpaths[trial] for trial in trials.tolist()]
-
-
-def predictions_table(predicted: Humans, people: Humans, bits: list[np.ndarray]) -> pl.DataFrame:
-    """How well each fixation but a trial's first was predicted: `subject`, `maze`, `index` and `bits`.
-
-    `predicted` are some of the `people`'s trials, and `bits` has an array for each. It is null outside the field.
-    """
-    subject_numbers = {subject: number for number, subject in enumerate(people.subjects)}
-    maze_numbers = {maze: number for number, maze in enumerate(people.mazes)}
-    counts = [len(own) for own in bits]
-    columns = {
-        "subject": np.repeat(
-            [subject_numbers[maze_trial.trial.subject] for maze_trial in predicted.maze_trials], counts
-        ),
-        "maze": np.repeat([maze_numbers[maze_trial.maze] for maze_trial in predicted.maze_trials], counts),
-        "index": np.concatenate([np.arange(1, count + 1) for count in counts]),
-        "bits": np.concatenate(bits),
-    }
-    return pl.DataFrame(columns, nan_to_null=True)
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,16 @@ from maze_gaze_train.scoring.score import Score
 
 # Each is a file with a `SCORE` of its own name. This is the order of the leaderboard's columns.
 _LISTED = [
-    "energy_distance",
-    "bits",
-    "nearest_neighbor",
-    "area",
     "success",
     "reached",
     "ball_error",
+    "bits",
+    "gain",
+    "duration_bits",
+    "judge",
+    "energy_distance",
+    "nearest_neighbor",
+    "area",
     "quadrilateral_area",
     "dtw",
     "frechet",
@@ -20,5 +23,5 @@ _LISTED = [
 ]
 SCORES: dict[str, Score] = {name: import_module(f"{__name__}.{name}").SCORE for name in _LISTED}
 
-RANKED_BY = ("energy_distance", "bits", "success", "ball_error")
+RANKED_BY = ("bits", "energy_distance", "success", "ball_error")
 PAPER_METRICS = ("nearest_neighbor", "area")

@@ -19,7 +19,7 @@ def energy_distance(tables: Tables) -> Values:
     else:
         to_model, within_model = _with_a_model(people, tables.fixations, tables.field)
 
-    across = pl.DataFrame({"subject": people.subject, "maze": people.maze, "value": 2 * to_model})
+    across = people.per_trial(pl.lit(0)).with_columns(value=2 * to_model)
     within = pl.DataFrame({"maze": np.arange(len(within_model)), "value": -within_model}, nan_to_null=True)
     between = _between_people(people, tables.field).with_columns(-pl.col("value"))
     return Values([across, within, between], Average.BY_MAZE)

@@ -7,11 +7,8 @@ from maze_gaze_train.scoring.tables import Tables
 
 
 def reached(tables: Tables) -> Values:
-    if tables.is_people:
-        counts = pl.col("kept")
-    else:
-        counts = pl.col("index") > 0  # an agent does not choose its first gaze
-    return Values([tables.fixations.per_trial((pl.col("on_exit") & counts).any())])
+    was_chosen = pl.col("index") > 0
+    return Values([tables.fixations.per_trial((pl.col("on_exit") & was_chosen).any())])
 
 
 SCORE = Score(

@@ -12,31 +12,28 @@ from torch import Tensor
 from torch.nn.functional import logsigmoid
 from torch.nn.utils.rnn import pad_sequence
 
-from maze_gaze_agents.core.cards import HumanlikeCard, NetworkCard
-from maze_gaze_agents.networks import NETWORKS, GazeNetwork, NetworkAgent, PaperNetwork
-from maze_gaze_agents.people.agent import HumanlikeAgent, HumanlikeModel
+from maze_gaze_agents.core.cards import HumanlikeCard
+from maze_gaze_agents.people.agent import HumanlikeAgent
 from maze_gaze_agents.people.features import FixationFeatures, standardised
 from maze_gaze_agents.people.landmarks import Landmarks
-from maze_gaze_agents.registry import BUILT_IN, card_of, load_nearest
 from maze_gaze_env import Field
 from maze_gaze_env.datasets import Humans
-from maze_gaze_env.support.errors import UserError
-from maze_gaze_train.training.fitting.humanlike_settings import UNTRAINED, HumanlikeFit
+from maze_gaze_env.task.field import EXIT_RADIUS
+from maze_gaze_train.training.fitting.humanlike_settings import HumanlikeFit
+from maze_gaze_train.training.fitting.humanlike_start import start_for
 from maze_gaze_train.training.fitting.landmarks import landmarks_along
-from maze_gaze_train.training.fitting.people import for_the_card, log_duration, people_for
+from maze_gaze_train.training.fitting.people import for_the_card, people_for
 from maze_gaze_train.training.trainer import Trainer
 
 _VALIDATE_EVERY = 100  # iterations
 _WARMUP = 50
 _RUNNING_MEAN_OF = 50
 _DURATION_WEIGHT = 0.3  # in the loss, beside places and endings
-_SD_PER_MEDIAN_DEVIATION = 1.48  # of a normal distribution
 
 # The square's eight symmetries, the identity first.
 _MIRRORS = torch.tensor([[[x, 0.0], [0.0, y]] for x in (1, -1) for y in (1, -1)])
 _TURNS = torch.cat([_MIRRORS, _MIRRORS.flip(2)])
 
-_NAMES: dict[type, str] = {network: name for name, network in NETWORKS.items()}
 _padded = partial(pad_sequence, batch_first=True)
 
 
@@ -45,20 +42,23 @@ class HumanlikeTrainer(Trainer):
         people = people_for(recipe)
         self.recipe = recipe
         self.glimpses = 0
-        self.fitted_to = for_the_card(people)
         self.field = Field(people.mazes[0].size)
-        self.network = _backbone(recipe, self.field.size)
-        self.model = HumanlikeModel(self.network, recipe.width)
-        self._measure_offsets_and_durations(people)
+        self.model, self.network, fitted_before = start_for(recipe, people)
+        self.fitted_to = for_the_card(people)
+        self.fitted_to["fitted_on"] = sorted({*self.fitted_to["fitted_on"], *fitted_before})
 
         maze_trials = people.maze_trials
         self.fixations = [self.field.clip(_tensor(maze_trial.trial.xy)) for maze_trial in maze_trials]
         self.seconds = [_tensor(maze_trial.trial.duration_s) for maze_trial in maze_trials]
         self.entrances = _tensor(np.array([maze_trial.maze.entrance for maze_trial in maze_trials]))
+        misses = np.array([maze_trial.trial.xy[-1] - maze_trial.maze.exit for maze_trial in maze_trials])
+        self.end_on_exit = _tensor(misses).norm(dim=1) <= EXIT_RADIUS
+        self.subjects = self.model.numbers_of([maze_trial.trial.subject for maze_trial in maze_trials])
         self.landmarks = landmarks_along(self.model.backbone, maze_trials, recipe.make_fovea(), recipe.seed)
         self.training, self.validation = _split(people, recipe.validation)
 
         self.optimizer = torch.optim.AdamW(self.model.head.parameters(), weight_decay=recipe.weight_decay, fused=True)
+        self.model.backbone.reset(0)  # a copy needs none of the last replay
         self.best = copy.deepcopy(self.model)
         self.scores = {"bits": 0.0}
 
@@ -84,16 +84,6 @@ class HumanlikeTrainer(Trainer):
     def finish(self) -> None:
         self._keep_if_best()
 
-    def _measure_offsets_and_durations(self, people: Humans) -> None:
-        head = self.model.head
-        offsets = np.array([maze_trial.trial.xy[0] - maze_trial.maze.entrance for maze_trial in people.maze_trials])
-        middle = np.median(offsets, axis=0)
-        spread = _SD_PER_MEDIAN_DEVIATION * np.median(abs(offsets - middle), axis=0)
-        head.first_offset[:] = _tensor(np.array([middle, spread]))
-        timing = log_duration(people)
-        if timing is not None:
-            head.log_duration[:] = torch.tensor(timing)
-
     @torch.no_grad()
     def _keep_if_best(self) -> None:
         if len(self.validation) == 0:
@@ -114,7 +104,7 @@ class HumanlikeTrainer(Trainer):
         durations = standardised(seconds, head.log_duration)[..., None]
         features = FixationFeatures.of_trials(xy, durations, self.entrances[trials], landmarks, self.field.center)
         features = features.turned(turns)
-        states, _ = head.follow(features)
+        states, _ = head.follow(features, self.subjects[trials])
 
         # From here on there is a row for each fixation, without the padding.
         lengths = torch.tensor([len(self.fixations[trial]) for trial in trials])
@@ -128,7 +118,8 @@ class HumanlikeTrainer(Trainer):
         next_gaze = features.gaze.roll(-1, 1)[real]
         places = mixture.log_probability(next_gaze, pixels)[goes_on]
         timing = head.duration(state).log_prob(durations[real])[seconds[real] > 0]
-        endings = logsigmoid(torch.where(goes_on, -stop, stop))
+        was_cut = self.end_on_exit[trials, None].expand_as(real)[real] & ~goes_on  # by cleaning, and not by choice
+        endings = logsigmoid(torch.where(goes_on, -stop, stop))[~was_cut]
 
         log_likelihood = places.sum() + _DURATION_WEIGHT * timing.sum() + endings.sum()
         bits = places.mean().item() / math.log(2) + math.log2(pixels)
@@ -155,10 +146,12 @@ class HumanlikeTrainer(Trainer):
         return HumanlikeAgent(self.best)
 
     def card(self) -> HumanlikeCard:
+        fovea = self.model.backbone.fovea
         return HumanlikeCard(
-            fovea=None if self.model.fovea is None else self.model.fovea.to_json(),
-            network=_NAMES.get(type(self.network)),
-            width=self.recipe.width,
+            fovea=None if fovea is None else fovea.to_json(),
+            network=self.network,
+            width=self.model.head.width,
+            adapted_to=self.model.subjects,
             size=self.field.size,
             scores=self.scores,
             **self.fitted_to,
@@ -166,23 +159,6 @@ class HumanlikeTrainer(Trainer):
 
     def weights(self) -> Mapping[str, Tensor]:
         return self.best.state_dict()
-
-
-def _backbone(recipe: HumanlikeFit, size: int) -> GazeNetwork | None:
-    fovea = recipe.make_fovea()
-    if recipe.backbone is None:
-        return None
-    if recipe.backbone == UNTRAINED:
-        return PaperNetwork(fovea, size)
-    card = None if recipe.backbone in BUILT_IN else card_of(recipe.backbone, fovea)
-    if isinstance(card, NetworkCard) and card.network not in NETWORKS:
-        raise UserError(f"the backbone must be a {' or '.join(NETWORKS)} network, and {recipe.backbone} is your own")
-    agent = load_nearest(recipe.backbone, fovea)
-    if not isinstance(agent, NetworkAgent):
-        raise UserError(f"the backbone {recipe.backbone} is not a gaze network")
-    if agent.fovea != fovea:
-        raise UserError(f"the backbone {recipe.backbone} was trained for the {agent.fovea} fovea, not {fovea}")
-    return agent.network
 
 
 def _split(people: Humans, validation_share: float) -> tuple[np.ndarray, np.ndarray]:

@@ -1,5 +1,6 @@
 """The settings of `humanlike`'s fit."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
@@ -17,17 +18,30 @@ class HumanlikeFit(Fit):
 
     TRAINER: ClassVar[str] = "maze_gaze_train.training.fitting.humanlike:HumanlikeTrainer"
 
-    backbone: str | None = Bundled("tracer")
-    """The frozen network that sees the maze: a bundled name, a run folder, "untrained", or None for blind."""
+    backbone: str | None = Bundled("simulation")
+    """What sees the maze, frozen: a fit of simulation or a network, by name or folder; "untrained"; or None."""
+    adapt: str | None = None
+    """A humanlike agent, by name or folder. Only a few numbers for each subject are then fitted, on top of it."""
     width: Annotated[int, between(4, 4096)] = 64
     weight_decay: Amount = 0.05
     validation: Annotated[float, between(0, 0.9)] = 0.1
     """The share of the mazes that choose when to stop, and are not otherwise learnt from."""
 
+    def idle(self, settings: Collection[str]) -> dict[str, str]:
+        reasons = super().idle(settings)
+        if self.adapt is not None:
+            reasons |= {name: "the agent to adapt has its own" for name in ("backbone", "width") if name in settings}
+        return reasons
+
     def agents_read(self) -> dict[str, str]:
+        if self.adapt is not None:
+            return {"adapt": self.adapt}
         if self.backbone is None or self.backbone == UNTRAINED:
             return {}
         return {"backbone": self.backbone}
 
 
-DEFAULTS = [HumanlikeFit("humanlike", iterations=3000), HumanlikeFit("maze-blind", iterations=3000, backbone=None)]
+DEFAULTS = [
+    HumanlikeFit("humanlike", iterations=4000, weight_decay=0.15),
+    HumanlikeFit("maze-blind", iterations=3000, backbone=None),
+]

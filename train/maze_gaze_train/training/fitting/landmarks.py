@@ -1,12 +1,10 @@
 """What a frozen backbone makes of people's trials, worked out once before a fit."""
 
-from dataclasses import replace
-
 import numpy as np
 import torch
 
 from maze_gaze_agents.observers.controls import Center
-from maze_gaze_agents.people.backbones import Backbone
+from maze_gaze_agents.people.backbone import Backbone
 from maze_gaze_agents.people.landmarks import Landmarks
 from maze_gaze_env import Fovea
 from maze_gaze_env.datasets.humans import MazeTrial
@@ -17,6 +15,7 @@ def landmarks_along(backbone: Backbone, maze_trials: list[MazeTrial], fovea: Fov
     """For each trial, the landmarks at every fixation."""
     shapes: list[torch.Size] = []
 
+    @torch.no_grad()
     def read(step: Step, _: np.ndarray) -> np.ndarray:
         """A replay gathers one array, so the parts are packed side by side."""
         is_first_step = not step.obs["time"].any()
@@ -30,9 +29,4 @@ def landmarks_along(backbone: Backbone, maze_trials: list[MazeTrial], fovea: Fov
         parts = torch.tensor(rows).split([shape.numel() for shape in shapes], 1)
         return Landmarks(*(part.reshape(len(rows), *shape) for part, shape in zip(parts, shapes, strict=True)))
 
-    # A replay stops short of the last fixation, so each trial gets one more.
-    longer = []
-    for maze_trial in maze_trials:
-        with_the_last_twice = [*range(len(maze_trial.trial.xy)), -1]
-        longer.append(replace(maze_trial, trial=maze_trial.trial.take(with_the_last_twice)))
-    return [unpacked(rows) for rows in replay(Center(), longer, fovea, read, seed)]
+    return [unpacked(rows) for rows in replay(Center(), maze_trials, fovea, read, seed, with_the_last=True)]

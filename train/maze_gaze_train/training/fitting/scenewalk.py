@@ -19,7 +19,8 @@ from maze_gaze_env import Field
 from maze_gaze_env.datasets import Humans
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_train.rollout import replay
-from maze_gaze_train.training.fitting.people import for_the_card, log_duration, people_for
+from maze_gaze_train.scoring.timing import log_duration
+from maze_gaze_train.training.fitting.people import for_the_card, people_for
 from maze_gaze_train.training.fitting.scenewalk_settings import SceneWalkFit
 from maze_gaze_train.training.trainer import Trainer
 

@@ -1,0 +1,100 @@
+"""Where an observer expects the solution to run, cell by cell."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from maze_gaze_agents.observers.belief import Belief
+from maze_gaze_agents.observers.visits import Visits
+from maze_gaze_env.support.arrays import Array, stack_padded
+from maze_gaze_env.support.compiling import kernel
+from maze_gaze_env.task.field import PIXELS_PER_CELL
+
+_SURELY_ENDED = 0.99
+
+
+class BelievedPath(NamedTuple):
+    """In n mazes. Cell 0 is the entrance, and every cell past the exit is the exit again."""
+
+    points: Array  # (n, cells, 2): the mean position of each, in pixels
+    spread: Array  # (n, cells): the root-mean-square distance from that
+    has_ended: Array  # (n, cells): the chance that the exit is this cell or an earlier one
+
+    @classmethod
+    def of(cls, belief: Belief) -> "BelievedPath":
+        entrances = belief.entrance.numpy()
+
+        def of_some(solutions: list[Visits], rows: slice) -> list[np.ndarray]:
+            return [_along(*each, belief.field.size) for each in zip(solutions, entrances[rows], strict=True)]
+
+        return cls._unpacked(stack_padded([path for some in belief.read(of_some) for path in some]))
+
+    @classmethod
+    def joined(cls, several: Sequence["BelievedPath"]) -> "BelievedPath":
+        cells = np.arange(max(path.spread.shape[1] for path in several))
+        parts = zip(*several, strict=True)
+        return cls(*(np.concatenate([part.take(cells, 1, mode="clip") for part in alike]) for alike in parts))
+
+    def take(self, rows: np.ndarray) -> "BelievedPath":
+        """Without the cells by which all these paths have ended."""
+        cells = 1 + (self.has_ended[rows] < _SURELY_ENDED).sum(1).max()
+        return BelievedPath(*(part[rows, :cells] for part in self))
+
+    @property
+    def exit(self) -> Array:
+        """(n, 2)"""
+        return self.points[:, -1]
+
+    def nearest(self, xy: Array) -> Array:
+        """(n,): the cell nearest each position (n, 2)."""
+        return ((self.points - xy[:, None]) ** 2).sum(2).argmin(1)
+
+    def at(self, cell: Array) -> Array:
+        """(n, 2) pixels, so many (n,) cells along each path. A fraction lies between two, so it has a gradient."""
+        numbers = (0 * self.spread + 1).cumsum(1) - 1  # 0, 1, 2 and so on, in NumPy or in torch
+        within = cell.clip(0, numbers.shape[1] - 1)
+        weights = (1 - abs(numbers - within[:, None])).clip(min=0)
+        return (weights[..., None] * self.points).sum(1)
+
+    @classmethod
+    def _unpacked(cls, paths: np.ndarray) -> "BelievedPath":
+        return cls(paths[..., :2], paths[..., 2], paths[..., 3])
+
+
+def _along(solution: Visits, entrance: np.ndarray, size: int) -> np.ndarray:
+    """(cells, 4): the mean x and y, the spread and the chance of having ended."""
+    start = np.array([[*entrance, 0, 0]], np.float32)
+    if len(solution.hop) == 0:
+        return np.vstack([start, [*entrance, 0, 1]], dtype=np.float32)
+    passing, ending = np.zeros((2, 4, solution.hop.max()))
+    _add_moments(passing, ending, *solution, size)
+    ended_earlier = ending.cumsum(1) - ending
+    total, *sums = passing + ended_earlier
+    mean_x, mean_y, mean_square = np.array(sums) / total
+    spread = np.sqrt((mean_square - mean_x**2 - mean_y**2).clip(min=0))
+    has_ended = ending[0].cumsum() / total
+
+    cells = 1 + np.sum(has_ended < _SURELY_ENDED)
+    path = np.column_stack([mean_x, mean_y, spread, has_ended])[:cells]
+    path[-1, 3] = 1
+    return np.vstack([start, path], dtype=np.float32)
+
+
+@kernel()
+def _add_moments(
+    of_passing: np.ndarray,
+    of_ending: np.ndarray,
+    hop: np.ndarray,
+    cell: np.ndarray,
+    passing: np.ndarray,
+    ending: np.ndarray,
+    size: int,
+) -> None:
+    """(4, hops): each hop's chances, summed with 1, x, y and x² + y², from the columns of `Visits`."""
+    for row in range(len(hop)):
+        x = PIXELS_PER_CELL * (cell[row] % size)
+        y = PIXELS_PER_CELL * (cell[row] // size)
+        for moment, term in enumerate((1, x, y, x * x + y * y)):
+            of_passing[moment, hop[row] - 1] += passing[row] * term
+            of_ending[moment, hop[row] - 1] += ending[row] * term

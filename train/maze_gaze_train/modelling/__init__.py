@@ -1,0 +1,1 @@
+"""`fit`: estimates for the parameters of a `Model`, by likelihood."""
