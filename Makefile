@@ -14,10 +14,10 @@ test: $(INSTALLED)
 test-slurm: $(INSTALLED)  ## starts a private Slurm: see docs/sweeps.md
 	MAZE_GAZE_TEST_SLURM=1 tests/slurm.sh $(BIN)/pytest tests/test_sweeps.py -k on_slurm
 
-test-lowest:  ## the tests, on the lowest versions that pyproject.toml allows. It needs Python 3.11
+test-lowest:  ## the tests, on the lowest versions that pyproject.toml allows
 	$(PYTHON) -m venv --clear .venv-lowest
 	sed -n 's/^ *"\([a-z0-9_-]*\)>=\([0-9.]*\)",$$/\1==\2/p' pyproject.toml > .venv-lowest/lowest.txt
-	.venv-lowest/bin/pip install --quiet --constraint .venv-lowest/lowest.txt --editable ".[agents,dev]"
+	.venv-lowest/bin/pip install --quiet --constraint .venv-lowest/lowest.txt --editable ".[agents,dev]" moviepy
 	OMP_NUM_THREADS=1 .venv-lowest/bin/$(PYTEST)
 
 lint: $(INSTALLED)

@@ -45,7 +45,7 @@ def test_rendering_survives_close_and_other_environments_quitting_pygame():
 
 
 def test_record_video(tmp_path):
-    pytest.importorskip("moviepy")
+    pytest.importorskip("moviepy", reason="moviepy needs an older Pillow, so only `make test-lowest` has it")
     env = gym.wrappers.RecordVideo(gym.make("MazeGaze-v0", render_mode="rgb_array"), tmp_path / "video")
     env.reset(seed=0)
     for _ in range(11):

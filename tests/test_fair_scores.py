@@ -245,6 +245,22 @@ def test_signatures_find_the_cost_of_a_turn():
     assert "ms_per_turn" not in of_walker
 
 
+def test_agents_named_as_reference_rows(people):
+    class Broken(Mapper):
+        def priority(self):
+            raise RuntimeError("boom")
+
+    rows = benchmark({"maze-blind": Broken(), "walker": Walker()}, humans=people, runs=2)["agents"]
+    assert "boom" in rows["maze-blind"]["error"] and rows["walker"]["gain"]["low"] > 0
+    results = benchmark({"maze-blind": Mapper()}, humans=people, runs=2, references=False)
+    assert results["agents"]["maze-blind"]["gain"]["mean"] == 0 and "was supplied" in str(
+        results.table().renderables[-1]
+    )
+    for name, message in {"maze-blind": "needs a priority", "other people": "name of a reference row"}.items():
+        with pytest.raises(ValueError, match=message):
+            benchmark({name: Walker()}, humans=people)
+
+
 def test_the_tables_hold_what_the_scores_average(people):
     results = benchmark({"walker": Walker(), "mapper": Mapper()}, humans=people, runs=4)
     assert list(results["agents"]) == sorted(

@@ -96,8 +96,13 @@ def test_a_fit_for_each_subject_is_one_row_and_only_for_those_people(people, fit
     assert results["agents"]["each"]["bits"]["mean"] > results["agents"]["pooled"]["bits"]["mean"] + 0.5
     assert "per_subject" in results["marks"]["each"]
 
-    write_scanpaths(people, "namesakes.csv")
-    results = benchmark({"each": run, "pooled": pooled}, humans="namesakes.csv", model=Ahead, runs=2, references=False)
+    only_tests = people.filter(
+        pl.col("stimulus").is_in([name for name, maze in people.mazes.items() if is_test_maze(maze)])
+    )
+    assert "per_subject" in benchmark([run], humans=only_tests, model=Ahead, runs=2, references=False)["marks"]["run"]
+
+    namesakes = Scanpaths(people.fixations.with_columns(pl.col("x") + 0.1), mazes=people.mazes)
+    results = benchmark({"each": run, "pooled": pooled}, humans=namesakes, model=Ahead, runs=2, references=False)
     assert results["agents"]["each"]["bits"] == results["agents"]["pooled"]["bits"]
     assert "per_subject" not in results["marks"]["each"]
 
@@ -157,6 +162,68 @@ def test_the_simulations_parameters_are_recovered():
     assert estimates.filter(parameter="turn_cost")["error"].item() < 0.4
 
 
+@pytest.mark.parametrize("base", [Ahead, InTorch])
+def test_a_model_may_write_on_what_it_is_told_and_begin_on_a_whole_cell(people, base):
+    class Scribbler(base):
+        width = 1.5
+
+        def priority(self, now):
+            assert (now.duration > 0).all()
+            priority = super().priority(now)
+            now.gaze[:] = now.duration[:] = 0
+            return priority
+
+    hers = people.fixations.filter(subject="quick")
+    with_zeros = hers.with_columns(pl.when(pl.col("index") == 2).then(0).otherwise("duration_s").alias("duration_s"))
+    fitted = fit(Scribbler, Scanpaths(with_zeros, mazes=people.mazes), fovea="released", folds=0)
+    assert fitted.card.parameters["step"] == pytest.approx(6.5, abs=0.3) and fitted.has_converged
+
+
+def test_a_search_that_is_blocked_says_so(people):
+    class Brittle(Ahead):
+        def priority(self, now):
+            return super().priority(now) * (np.nan if self.step > 5.5 else 1)
+
+    assert not fit(Brittle, people.filter(subject="quick"), fovea="released", folds=0).has_converged
+
+
+def test_a_trial_of_one_fixation_counts_towards_stopping():
+    class Quitter(Ahead):
+        chance = Parameter(0.2, 0, 1)
+
+        def stop_chance(self, now):
+            return np.full(len(now.gaze), self.chance)
+
+    people = subjects_like(Quitter, {"A": {"chance": 0.45}}, generate_mazes(400, seed=2), saccades=12)
+    assert fit(Quitter, people, fovea="released", folds=0).card.parameters["chance"] == pytest.approx(0.45, abs=0.05)
+
+
+def test_humanlike_adapts_to_each_subject_and_keeps_the_rest(cli, people):
+    write_scanpaths(people, "lab.csv")
+    out = cli(
+        "train",
+        "humanlike",
+        "--adapt",
+        "humanlike",
+        "--humans",
+        "lab.csv",
+        "--fovea",
+        "released",
+        "--iterations",
+        60,
+        "--out",
+        "run",
+    )
+    assert "--humans lab.csv" in out
+    results = benchmark(["run", "humanlike"], humans="lab.csv", runs=2, references=False)
+    assert results["agents"]["run"]["bits"]["mean"] > results["agents"]["humanlike"]["bits"]["mean"] + 0.05
+    assert "per_subject" in results["marks"]["run"] and "per_subject" not in results["marks"]["humanlike"]
+    adapted, bundled = load_agent("run"), load_agent("humanlike", "released")
+    assert adapted.fitted_on > bundled.fitted_on
+    assert all(torch.equal(adapted.model.state_dict()[key], value) for key, value in bundled.model.state_dict().items())
+    cli("train", "humanlike", "--adapt", "sim", "--humans", "lab.csv", fails="cannot be adapted")
+
+
 def test_own_features_and_a_parameter_that_does_nothing(people, capsys):
     class Seen(Ahead):
         unused = Parameter(1, 0, 3)
@@ -186,6 +253,7 @@ def test_own_features_and_a_parameter_that_does_nothing(people, capsys):
         ({"duration_priority": lambda self, now: now.gaze}, "must have shape"),
         ({"perceive": lambda self, obs, belief: {}}, "staticmethod"),
         ({"__init__": lambda self: None}, "no __init__"),
+        ({"priority": lambda self, now: Ahead.priority(self, now) * np.random.default_rng().random()}, "at random"),
         ({"step": 3, "width": 2}, "must declare 1 to"),
     ],
 )

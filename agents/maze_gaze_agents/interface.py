@@ -80,8 +80,8 @@ class FittedToPeople(Protocol):
 class KnowsSubjects(Protocol):
     """It has parameters for each subject. Every table marks such an agent."""
 
-    subjects_from: str
-    """The name of their data, as in "li2022". Subjects of other data are never announced."""
+    subjects: Mapping[str, Collection[str]]
+    """Their names, each with any `MazeTrial.digest`s of her trials. Those tell her from a namesake in other data."""
 
-    def expect_subjects(self, subjects: Sequence[str] | None) -> None:
-        """Before `reset`: whose trial each episode is, or None for nobody's."""
+    def expect_subjects(self, subjects: Sequence[str | None]) -> None:
+        """Before `reset`: whose trial each episode is, or None for nobody's that it knows."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from more_itertools import map_reduce
 
 from maze_gaze_env.datasets import li2022
 from maze_gaze_env.datasets.held_out import is_test_maze
@@ -29,6 +30,11 @@ class MazeTrial:
     trial: Trial
     maze: Maze
     recorded: Trial  # before cleaning
+
+    @property
+    def digest(self) -> str:
+        """Of where she looked, by which the same person is known in another file."""
+        return hashlib.sha256(self.recorded.xy.astype("<f4").tobytes()).hexdigest()[:16]
 
     @property
     def ended_on_exit(self) -> bool:
@@ -80,10 +86,17 @@ class Humans:
     def take(self, trials: np.ndarray) -> "Humans":
         return replace(self, maze_trials=[self.maze_trials[trial] for trial in trials])
 
+    def outside_test_mazes(self) -> "Humans":
+        return self.where(lambda maze_trial: not is_test_maze(maze_trial.maze))
+
+    def digests_by_subject(self, most: int | None = None) -> dict[str, list[str]]:
+        """Of each one's first trials."""
+        digests = map_reduce(self.maze_trials, lambda each: each.trial.subject, lambda each: each.digest)
+        return {subject: own[:most] for subject, own in digests.items()}
+
     def for_fitting(self) -> "Humans":
         """The trials outside the test mazes that have a saccade to learn from."""
-        humans = self.where(lambda maze_trial: not is_test_maze(maze_trial.maze))
-        humans = humans.where(lambda maze_trial: len(maze_trial.trial.xy) > 1)
+        humans = self.outside_test_mazes().where(lambda maze_trial: len(maze_trial.trial.xy) > 1)
         if not humans.maze_trials:
             raise UserError("there is nothing to fit: no trial outside the test mazes has two fixations")
         return humans

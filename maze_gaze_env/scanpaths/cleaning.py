@@ -29,12 +29,16 @@ def clean(xy: np.ndarray, exit: np.ndarray) -> np.ndarray:
 
 
 def merged_durations(xy: np.ndarray, seconds: np.ndarray, starts: list[int]) -> np.ndarray:
-    """A fixation that stays, one of `starts`, lasts as long as it and those merged into it did together."""
+    """A fixation that stays, one of `starts`, lasts as long as it and those merged into it did together.
+
+    Some files write 0 for an unknown duration, so that becomes NaN.
+    """
     last = starts[-1]
     stop = last + 1  # goes on past the fixations that merge into the last
     while stop < len(xy) and math.dist(xy[stop], xy[last]) <= MERGE_RADIUS:
         stop += 1
-    return np.add.reduceat(seconds[:stop], starts)
+    merged = np.add.reduceat(seconds[:stop], starts)
+    return np.where(merged > 0, merged, np.nan)
 
 
 def clean_trial(trial: Trial, exit: np.ndarray) -> Trial:

@@ -1,12 +1,15 @@
 """The benchmark: agents solve mazes in the real environment, and are scored on the task and against people."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from maze_gaze_agents.core.adapter import Adapter
 from maze_gaze_agents.core.blame import FAULTS
 from maze_gaze_agents.interface import AgentLike
 from maze_gaze_agents.registry import class_names
@@ -25,8 +28,19 @@ from maze_gaze_train.scoring.entrants import Entrants, failed_row, load_agents
 from maze_gaze_train.scoring.held_out import held_out_trials, task_mazes
 from maze_gaze_train.scoring.options import Options
 from maze_gaze_train.scoring.predicting import Predicting
-from maze_gaze_train.scoring.results import MazeData, PeopleData, Results, Row, ranked
-from maze_gaze_train.scoring.scorer import Scorer, ScorerWithPeople, blind_model
+from maze_gaze_train.scoring.results import (
+    INTER_SUBJECT,
+    MAZE_BLIND,
+    OTHER_PEOPLE,
+    OWN_REPEAT,
+    RESAMPLED,
+    MazeData,
+    PeopleData,
+    Results,
+    Row,
+    ranked,
+)
+from maze_gaze_train.scoring.scorer import Scorer, ScorerWithPeople, bundled_blind_model
 from maze_gaze_train.scoring.scores import RANKED_BY
 from maze_gaze_train.scoring.seeds import rows_over_seeds
 from maze_gaze_train.scoring.task import shared_generator, shared_motion, shared_saccades
@@ -136,8 +150,9 @@ def benchmark(
     if everyone is None or people is None:
         scorer = Scorer(mazes, conditions, options.metrics)
     else:
-        blind = blind_model(entrants.agents, mazes.size)
-        scorer = ScorerWithPeople(everyone, people, conditions, options.metrics, blind)
+        scorer = _scorer_with_people(
+            partial(ScorerWithPeople, everyone, people, conditions, options.metrics), entrants, mazes
+        )
     with progress_bar(quiet=not progress) as bar:
         task = bar.add_task("benchmark", total=len(given) + 1)
         rows = {}
@@ -173,6 +188,23 @@ def _by_name(agents: Mapping[str, AgentLike | PathLike] | Sequence[PathLike]) ->
     if isinstance(agents, str):
         return {agents: agents}
     return {str(name): name for name in agents}
+
+
+def _scorer_with_people(
+    with_blind: Callable[[Adapter | None], ScorerWithPeople], entrants: Entrants, mazes: MazeSet
+) -> ScorerWithPeople:
+    """An agent named as the blind model takes its place. If it fails, its own row will say why."""
+    for name in entrants.agents.keys() & {OTHER_PEOPLE, OWN_REPEAT, INTER_SUBJECT, RESAMPLED}:
+        raise UserError(f"{name!r} is the name of a reference row: give your agent another")
+    own = entrants.agents.get(MAZE_BLIND)
+    if own is not None:
+        if not own.has_priority:
+            raise UserError(f"an agent named {MAZE_BLIND} is the baseline for the others, so it needs a priority()")
+        with suppress(*FAULTS):
+            scorer = with_blind(own)
+            scorer.predicting.run_blind_model()
+            return scorer
+    return with_blind(bundled_blind_model(mazes.size))
 
 
 def _settings_of_runs(given: Mapping[str, AgentLike | PathLike], entrants: Entrants) -> dict[str, dict[str, Any]]:

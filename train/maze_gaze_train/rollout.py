@@ -114,7 +114,7 @@ class Viewing:
         *,
         is_open_ended: bool = False,
         first_gaze: np.ndarray | None = None,
-        subjects: Sequence[str] | None = None,
+        subjects: Sequence[str | None] | None = None,
     ) -> None:
         self.agent = agent
         self.budget = Field(mazes.size).saccades if saccades is None else saccades

@@ -1,7 +1,7 @@
 """The one place where a user's object comes in. Everything that runs an agent goes through an `Adapter`."""
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import cast
 
 import numpy as np
@@ -27,7 +27,9 @@ class Adapter:
         self.task = agent.task if isinstance(agent, Agent) else {}
         self.trained_on = agent.trained_on if isinstance(agent, Agent) else frozenset()
         self.fitted_parameters: int | None = getattr(agent, "fitted_parameters", None)
-        self.subjects_from: str | None = getattr(agent, "subjects_from", None)
+        self.subjects: Mapping[str, Collection[str]] = {}
+        if hasattr(agent, "expect_subjects"):
+            self.subjects = cast(interface.KnowsSubjects, agent).subjects
         self.has_priority = hasattr(agent, "priority")
         self.has_durations = getattr(agent, "duration_priority", None) is not None
         self.stops_by_itself = getattr(agent, "stop_chance", None) is not None
@@ -43,13 +45,14 @@ class Adapter:
             return Adapter(self.agent.through_any_fovea())
         return self
 
-    def reset(self, mazes: MazeSet, seed: int, ball: Ball, subjects: Sequence[str] | None = None) -> None:
+    def reset(self, mazes: MazeSet, seed: int, ball: Ball, subjects: Sequence[str | None] | None = None) -> None:
         """An episode begins on each maze. Only a privileged agent learns which they are."""
         self._episodes = len(mazes)
         self._field = Field(mazes.size)
         if hasattr(self.agent, "expect_ball"):
             cast(interface.IsToldTheBall, self.agent).expect_ball(ball.speed, ball.turn_cost)
-        if self.subjects_from is not None:
+        if self.subjects:
+            subjects = [None] * len(mazes) if subjects is None else subjects
             cast(interface.KnowsSubjects, self.agent).expect_subjects(subjects)
         if self.privileged:
             own_copy = mazes[np.arange(len(mazes))]

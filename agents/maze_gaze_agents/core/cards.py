@@ -103,8 +103,8 @@ class HumanlikeCard(Card):
     scores: dict[str, float]
     humans: Json
     """The data's source, device, detector, credit and subjects."""
-    adapted_to: list[str] = field(default_factory=list)
-    """Those subjects that have parameters of their own."""
+    adapted_to: dict[str, list[str]] = field(default_factory=dict)
+    """Those subjects that have parameters of their own, each with the digests of a few of her trials."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,6 +131,8 @@ class ModelCard(Card):
     parameters: dict[str, float]
     """Fitted to all the subjects together."""
     by_subject: dict[str, dict[str, float]] = field(default_factory=dict)
+    trial_digests: dict[str, list[str]] = field(default_factory=dict)
+    """A few for each of those subjects."""
     fitted_parameters: int
     timed: bool
     """Whether its people had durations."""

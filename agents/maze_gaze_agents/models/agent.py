@@ -1,7 +1,6 @@
 """A model with values for its parameters, as an agent."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -40,9 +39,10 @@ class ModelAgent(Agent):
     """
 
     fovea: Fovea
-    subjects_from: str | None = None
+    subjects: Mapping[str, Collection[str]] = {}
     by_subject: Mapping[str, Values] = {}
-    _subjects: Sequence[str] | None = None
+    _expected: Sequence[str | None] | None = None
+    _now: list[Fixation]  # for each group
 
     def __init__(self, model: type[Model], fovea: FoveaLike, values: Values | None = None, timed: bool = True) -> None:
         """A parameter that `values` leaves out keeps its start. Unless `timed`, every fixation lasts 250 ms."""
@@ -59,8 +59,8 @@ class ModelAgent(Agent):
         vars(twin).update(vars(self) | vars(twin))
         return twin
 
-    def expect_subjects(self, subjects: Sequence[str] | None) -> None:
-        self._subjects = subjects
+    def expect_subjects(self, subjects: Sequence[str | None]) -> None:
+        self._expected = subjects
 
     def reset(self, n: int, seed: int | None = None) -> None:
         super().reset(n, seed)
@@ -68,7 +68,8 @@ class ModelAgent(Agent):
         self._perception = Perception(self.fovea, self.model.perceive)
         self._is_taken_in = False  # the current fixation
 
-        names = [None] * n if self._subjects is None else self._subjects
+        names = [None] * n if self._expected is None else self._expected
+        self._expected = None
         self._groups = []
         for name in dict.fromkeys(names):
             values = self.by_subject.get(name or "", self.values)
@@ -83,10 +84,7 @@ class ModelAgent(Agent):
         self._take_in(obs)
         self.duration = self._seconds(obs, duration).astype(np.float32)
         self._is_taken_in = False
-        for number, group in enumerate(self._groups):
-            seconds = self.duration[group.rows]
-            own = torch.from_numpy(seconds) if self.model.uses_torch else seconds
-            self._now[number] = replace(self._now[number], duration=own)
+        self._now = [now.lasting(self.duration[group.rows]) for group, now in zip(self._groups, self._now, strict=True)]
 
         width = len(field.grid)
         self._priority = self._from_each(_priority_map, (width, width))
@@ -130,9 +128,7 @@ class ModelAgent(Agent):
         if self._is_taken_in:
             return
         everyone = self._perception.of(obs)
-        self._now = [everyone.take(group.rows) for group in self._groups]
-        if self.model.uses_torch:
-            self._now = [now.as_tensors() for now in self._now]
+        self._now = [everyone.take(group.rows).copy(self.model.uses_torch) for group in self._groups]
         for group, now in zip(self._groups, self._now, strict=True):
             group.model.observe(now)
         self._is_taken_in = True
@@ -172,9 +168,8 @@ def agent_of(card: ModelCard, model: type[Model]) -> ModelAgent:
     agent = ModelAgent(model, as_fovea(card.fovea), card.parameters, card.timed)
     agent.fitted_on = frozenset(card.fitted_on)
     agent.fitted_parameters = card.fitted_parameters
-    if card.by_subject:
-        agent.by_subject = card.by_subject
-        agent.subjects_from = card.humans["source"]
+    agent.by_subject = card.by_subject
+    agent.subjects = card.trial_digests
     return agent
 
 

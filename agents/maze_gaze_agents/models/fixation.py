@@ -47,10 +47,16 @@ class Fixation:
         features = {name: values[rows] for name, values in self.features.items()}
         return replace(self, path=self.path.take(rows), features=features, **positions)
 
-    def as_tensors(self) -> "Fixation":
-        arrays: dict[str, Array] = {name: torch.from_numpy(getattr(self, name)) for name in (*_POSITIONS, "grid")}
-        features = {name: torch.from_numpy(values) for name, values in self.features.items()}
-        return replace(self, path=BelievedPath(*map(torch.from_numpy, self.path)), features=features, **arrays)
+    def copy(self, as_tensors: bool) -> "Fixation":
+        """For a model, which may write on what it is given."""
+        own: Callable[[np.ndarray], Array] = torch.tensor if as_tensors else np.array
+        arrays = {name: own(getattr(self, name)) for name in (*_POSITIONS, "grid")}
+        features = {name: own(values) for name, values in self.features.items()}
+        return replace(self, path=BelievedPath(*map(own, self.path)), features=features, **arrays)
+
+    def lasting(self, seconds: np.ndarray) -> "Fixation":
+        own = torch.tensor(seconds) if isinstance(self.gaze, torch.Tensor) else seconds.copy()
+        return replace(self, duration=own)
 
     @classmethod
     def joined(cls, several: Sequence["Fixation"]) -> "Fixation":

@@ -58,7 +58,7 @@ class PaperNetwork(GazeNetwork):
 
     def tied(self, trained: bool) -> nn.Module:
         twin = tied_twin(self, trained)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
         return twin
 
 

@@ -52,10 +52,12 @@ class BelievedPath(NamedTuple):
 
     def at(self, cell: Array) -> Array:
         """(n, 2) pixels, so many (n,) cells along each path. A fraction lies between two, so it has a gradient."""
-        numbers = (0 * self.spread + 1).cumsum(1) - 1  # 0, 1, 2 and so on, in NumPy or in torch
-        within = cell.clip(0, numbers.shape[1] - 1)
-        weights = (1 - abs(numbers - within[:, None])).clip(min=0)
-        return (weights[..., None] * self.points).sum(1)
+        steps = self.points[:, 1:] - self.points[:, :-1]
+        numbers = (0 * self.spread[:, 1:] + 1).cumsum(1) - 1  # 0, 1, 2 and so on, in NumPy or in torch
+        beyond = cell[:, None] - numbers
+        is_under_way = (beyond >= 0) & (beyond < 1)
+        shares = (beyond >= 1) + is_under_way * beyond
+        return self.points[:, 0] + (shares[..., None] * steps).sum(1, dtype=steps.dtype)
 
     @classmethod
     def _unpacked(cls, paths: np.ndarray) -> "BelievedPath":

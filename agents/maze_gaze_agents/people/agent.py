@@ -1,6 +1,6 @@
 """`humanlike` and `maze-blind` as agents."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -26,12 +26,12 @@ from maze_gaze_env.task.fovea import as_fovea
 
 
 class HumanlikeModel(nn.Module):
-    def __init__(self, backbone: Backbone, width: int, subjects: Sequence[str] = ()) -> None:
-        """`subjects` are those that it is adapted to."""
+    def __init__(self, backbone: Backbone, width: int, subjects: Mapping[str, list[str]] | None = None) -> None:
+        """`subjects` are those that it is adapted to, as its card has them."""
         super().__init__()
         self.backbone = backbone.requires_grad_(False)
-        self.head = Head(backbone, width, len(subjects))
-        self.subjects = list(subjects)
+        self.subjects = {} if subjects is None else dict(subjects)
+        self.head = Head(backbone, width, len(self.subjects))
 
     def numbers_of(self, subjects: Sequence[str | None]) -> Tensor:
         numbers: dict[str | None, int] = {subject: number for number, subject in enumerate(self.subjects)}
@@ -44,21 +44,22 @@ class HumanlikeAgent(Agent):
     Once it judges that a person would have ended the trial, its gaze stays where it is.
     """
 
-    _subjects: Sequence[str] | None = None
+    _expected: Sequence[str | None] | None = None
 
-    def __init__(self, model: HumanlikeModel, subjects_from: str | None = None) -> None:
+    def __init__(self, model: HumanlikeModel) -> None:
         self.model = model
         self.fovea = model.backbone.fovea
-        self.subjects_from = subjects_from
+        self.subjects = model.subjects
         in_the_head = sum(weight.numel() for weight in model.head.parameters())
         self.fitted_parameters = in_the_head + model.backbone.fitted_parameters
 
-    def expect_subjects(self, subjects: Sequence[str] | None) -> None:
-        self._subjects = subjects
+    def expect_subjects(self, subjects: Sequence[str | None]) -> None:
+        self._expected = subjects
 
     def reset(self, n: int, seed: int | None = None) -> None:
         super().reset(n, seed)
-        self._subject_numbers = self.model.numbers_of([None] * n if self._subjects is None else self._subjects)
+        self._subject_numbers = self.model.numbers_of([None] * n if self._expected is None else self._expected)
+        self._expected = None
         self.model.backbone.reset(n)
         self.stopped = np.zeros(n, bool)
         self._fixations = 0
@@ -160,7 +161,7 @@ class HumanlikeAgent(Agent):
 def load(card: HumanlikeCard, folder: Path) -> HumanlikeAgent:
     model = HumanlikeModel(_untrained_backbone(card), card.width, card.adapted_to)
     load_weights(folder, model)
-    return HumanlikeAgent(model, card.humans["source"] if card.adapted_to else None)
+    return HumanlikeAgent(model)
 
 
 def _untrained_backbone(card: HumanlikeCard) -> Backbone:

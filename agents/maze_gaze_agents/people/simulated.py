@@ -1,8 +1,8 @@
 """The backbone that `humanlike` has by default: landmarks where `simulation` expects the next fixation."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -41,8 +41,8 @@ class Simulated(Backbone):
         self._simulation = Simulation(**dict(zip(Simulation.parameters(), self.values, strict=True)))
 
     def forward(self, obs: Observation) -> Landmarks:
-        now = self._perception.of(obs).as_tensors()
-        now = replace(now, duration=torch.full((len(now.gaze),), USUAL_SECONDS))  # the head allows for the real one
+        now = self._perception.of(obs).copy(as_tensors=True)
+        now = now.lasting(np.full(len(now.gaze), USUAL_SECONDS, np.float32))  # the head allows for the real one
         simulation = self._simulation
         simulation.observe(now)
         landings = simulation.priority(now).mean[:, : simulation.ball.shape[1]]

@@ -83,4 +83,5 @@ def _train(recipe: Recipe, folder: Path) -> None:
     own_network = recipe.code_read().get("network")
     naming_it = "" if own_network is None else f" --network {own_network}"
     level = "" if recipe.env is None else f" --env {recipe.env}"
-    print(f"{outcome} Next: maze-gaze benchmark --agents {unambiguous}{naming_it}{level}")
+    people = "".join(f" --humans {source}" for source in recipe.people_read().values())
+    print(f"{outcome} Next: maze-gaze benchmark --agents {unambiguous}{naming_it}{level}{people}")

@@ -15,6 +15,7 @@ from maze_gaze_agents.core.own_code import name_of
 from maze_gaze_agents.models.model import Model, model_class
 from maze_gaze_env import Scanpaths
 from maze_gaze_env.datasets import Humans, load_humans
+from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.files import PathLike
 from maze_gaze_env.support.validation import check_integer
 from maze_gaze_env.task.fovea import FoveaLike, as_fovea
@@ -23,7 +24,7 @@ from maze_gaze_train.modelling.search import Optimum, Search, standard_errors
 from maze_gaze_train.modelling.trials import Perceived
 from maze_gaze_train.scoring.timing import log_duration
 from maze_gaze_train.support.console import progress_bar
-from maze_gaze_train.training.fitting.people import for_the_card, without_subjects
+from maze_gaze_train.training.fitting.people import for_the_card, trial_digests, without_subjects
 
 _PILOT_TRIALS = 300
 _TRIALS_FOR_CURVATURE = 1000
@@ -55,7 +56,8 @@ def fit(
     name = name_of(model)
     own_class = model_class(name)
     through = as_fovea(fovea)
-    people = without_subjects(load_humans(humans), leave_out).for_fitting()
+    people = without_subjects(load_humans(humans), leave_out).outside_test_mazes()
+    people.for_fitting()  # refuses data with no saccade. A trial with none still counts towards stopping
 
     with progress_bar(quiet=not progress) as bar:
         task = bar.add_task("fit", total=None, note="seeing the mazes")
@@ -86,6 +88,7 @@ def fit(
         model=str(name),
         parameters=fitter.search.values(pooled.z),
         by_subject=by_subject,
+        trial_digests=trial_digests(people) if per_subject else {},
         fitted_parameters=table["error"].count(),
         timed=perceived.is_timed,
         settings={"seed": seed, "leave_out": list(leave_out), "per_subject": per_subject},
@@ -113,7 +116,10 @@ class _Fitter:
         shuffled = np.random.default_rng(self.seed).permutation(self.trials)
         few = shuffled[:_PILOT_TRIALS]
         first_batch = search.perceived.batches(few)[0]
-        search.terms(search.start, first_batch, check=True)
+        if search.terms(search.start, first_batch, check=True) != search.terms(search.start, first_batch):
+            raise UserError(
+                "the model gives other densities each time, and a fit needs one that draws nothing at random"
+            )
         pilot = search.best(few, Optimum(search.start, search.curvature(search.start, few, roughly=True)))
 
         self.has_effect = search.with_gradient(pilot.z, search.perceived.batches(few))[1] != 0

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,7 +37,7 @@ def terms(
     model: Any = model_class(**values)
     places = durations = stops = torch.zeros((), dtype=torch.float64)
     for fixation, outcome in batch:
-        now = fixation.as_tensors() if model.uses_torch else fixation
+        now = fixation.copy(as_tensors=model.uses_torch)
         n = len(now.gaze)
         model.observe(now)
 
@@ -49,7 +48,7 @@ def terms(
             log_chances = log_weights[:, perceived.first_bin :].log_softmax(1)
             durations = durations + _total(log_chances[range(n), outcome.duration_bin], outcome.has_duration)
 
-        now = replace(now, duration=torch.from_numpy(outcome.seconds) if model.uses_torch else outcome.seconds)
+        now = now.lasting(outcome.seconds)
         priority = model.priority(now)
         if check:
             _check_priority(priority, model, now)

@@ -19,6 +19,7 @@ from maze_gaze_env.scanpaths.table_files import write_table
 from maze_gaze_env.support.files import PathLike, atomic
 from maze_gaze_env.support.words import counted
 
+_STOPPED_SHORT = "The search stopped short of a peak, so these are not the likeliest. Does the model jump, or give NaN?"
 _AT_A_BOUND = 0.01  # of the range
 
 
@@ -51,7 +52,7 @@ class Fitted:
         table = Table("", "estimate", "error", "unit", box=box.SIMPLE_HEAD)
         if self.card.by_subject:
             table.add_column("over subjects")
-        notes = [] if self.has_converged else ["The search ran out of steps, so these may not be the likeliest."]
+        notes = [] if self.has_converged else [_STOPPED_SHORT]
         for row in self.estimates.filter(pl.col("subject").is_null()).iter_rows(named=True):
             name = row["parameter"]
             error = "" if row["error"] is None else f"± {row['error']:.2g}"

@@ -21,6 +21,7 @@ from maze_gaze_train.modelling.likelihood import Terms, terms
 from maze_gaze_train.modelling.trials import Batch, Perceived
 
 _CLOSE_ENOUGH = 0.2  # standard errors
+_STILL_CLIMBING = 2.0  # likewise. A likelihood with kinks may never come as close
 _MOST_STEPS = 200
 _GRADIENT_STEP = 1e-3  # in log-odds, for a model without gradients
 _CURVATURE_STEP = 0.1  # wide, so that a kink does not pass for a peak
@@ -66,13 +67,14 @@ class Search:
             z = near.z + rescaling @ step
             log_likelihood, gradient = self.with_gradient(z, batches)
             if not (math.isfinite(log_likelihood) and np.isfinite(gradient).all()):
-                return math.inf, np.zeros_like(z)
+                return math.inf, np.full_like(z, _STILL_CLIMBING)
             log_prior, prior_gradient = _prior(z, pooled)
             return -log_likelihood - log_prior, -rescaling.T @ (gradient + prior_gradient)
 
         options = {"gtol": _CLOSE_ENOUGH, "maxiter": _MOST_STEPS, "ftol": 1e-8, "maxcor": 30, "maxls": 10}
         found = minimize(cost, np.zeros_like(near.z), jac=True, method="L-BFGS-B", options=options)
-        return Optimum(near.z + rescaling @ found.x, near.curvature, has_converged=found.nit < _MOST_STEPS)
+        has_converged = abs(found.jac).max() < _STILL_CLIMBING
+        return Optimum(near.z + rescaling @ found.x, near.curvature, has_converged)
 
     def curvature(self, z: np.ndarray, trials: np.ndarray, roughly: bool = False) -> np.ndarray:
         """Of the negative log-likelihood, for one trial on average. Any that is negative is taken as positive.

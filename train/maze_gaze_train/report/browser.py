@@ -42,7 +42,7 @@ def _agent(name: str, row: Row) -> Json:
     for score, values in row.values.items():
         by_maze = values.by("maze")
         if by_maze is not None:
-            scores[score] = {maze: round(value, 3) for maze, value in by_maze.iter_rows() if maze < MAZES}
+            scores[score] = {maze: round(value, 6) for maze, value in by_maze.iter_rows() if maze < MAZES}
 
     predictions = {}
     if row.predictions is not None:

@@ -9,7 +9,7 @@ from maze_gaze_env.task.field import EXIT_RADIUS, MAX_SACCADES
 from maze_gaze_env.task.fovea import as_fovea
 from maze_gaze_train.scoring.conditions import Conditions
 from maze_gaze_train.scoring.read_out import PARAMETERS
-from maze_gaze_train.scoring.results import INTER_SUBJECT, MAZE_BLIND, OTHER_PEOPLE, Results, Row
+from maze_gaze_train.scoring.results import INTER_SUBJECT, MAZE_BLIND, OTHER_PEOPLE, OWN_REPEAT, RESAMPLED, Results, Row
 from maze_gaze_train.scoring.scores import SCORES
 from maze_gaze_train.scoring.signatures import LOST, trial_measures
 
@@ -55,9 +55,9 @@ _ROWS = {
     "center": "Stares at the middle.",
     "random": "Looks anywhere.",
     OTHER_PEOPLE: "Each subject against the rest. For the judge, a random half of their trials against the other half.",
-    "own repeat": "Each subject against their own second showing of a maze.",
+    OWN_REPEAT: "Each subject against their own second showing of a maze.",
     INTER_SUBJECT: "Expects a saccade to end where other subjects' did from nearby on that maze. It is no ceiling.",
-    "resampled saccades": "People's saccades, strung together at random until they end near the exit.",
+    RESAMPLED: "People's saccades, strung together at random until they end near the exit.",
 }
 
 
@@ -69,9 +69,9 @@ def about(name: str, row: Row) -> str:
     return "Supplied by whoever ran this benchmark."
 
 
-def plain_name(name: str, results: Results) -> str:
+def plain_name(name: str) -> str:
     """Where they are compared with nobody, other people are just people."""
-    return "people" if name == OTHER_PEOPLE and name not in results.agents else name
+    return "people" if name == OTHER_PEOPLE else name
 
 
 def symbols(row: Row, board: str) -> str:
@@ -123,6 +123,9 @@ def footnotes(results: Results, board: str | None = None) -> list[str]:
     if board != "task":
         missing = [score for name, score in SCORES.items() if name not in results.score_names]
         notes += [score.needs for score in missing if score.needs is not None]
+        blind = results.agents.get(MAZE_BLIND, Row())
+        if blind.scores and not blind.is_ours:
+            notes.append("Gains and read-outs rest on the maze-blind that was supplied, and not on the bundled one")
     if board != "likeness":
         misses = trial_measures(results.people, results.mazes)["exit_distance"].to_numpy()
         notes.append(

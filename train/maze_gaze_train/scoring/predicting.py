@@ -61,6 +61,11 @@ class Predicting:
         self.fixations_inside = int(inside.sum())
         self.fixations_outside = len(inside) - self.fixations_inside
 
+    def run_blind_model(self) -> None:
+        """Now, and not when it is first needed."""
+        if self.fixations_inside:
+            self._test_baseline  # noqa: B018
+
     def by_agent(self, agent: Adapter) -> Predictions | None:
         """None if there is no test maze, or a read-out is needed and there is no other maze to fit it on."""
         if not self.fixations_inside:

@@ -24,6 +24,8 @@ from maze_gaze_train.scoring.tables import Fixations
 VERSION = 1
 OTHER_PEOPLE = "other people"
 INTER_SUBJECT = "inter-subject baseline"
+OWN_REPEAT = "own repeat"
+RESAMPLED = "resampled saccades"
 MAZE_BLIND = "maze-blind"
 
 

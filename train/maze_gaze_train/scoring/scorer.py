@@ -1,6 +1,6 @@
 """Fills a row of the leaderboard: first its tables, then each score's values, then their intervals."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
 from importlib.util import find_spec
 
@@ -17,7 +17,7 @@ from maze_gaze_train.scoring.bootstrap import Resamples, estimate
 from maze_gaze_train.scoring.conditions import Conditions
 from maze_gaze_train.scoring.predicting import Predicting, Predictions
 from maze_gaze_train.scoring.resampled import resampled_saccades
-from maze_gaze_train.scoring.results import INTER_SUBJECT, MAZE_BLIND, OTHER_PEOPLE, Row
+from maze_gaze_train.scoring.results import INTER_SUBJECT, MAZE_BLIND, OTHER_PEOPLE, OWN_REPEAT, RESAMPLED, Row
 from maze_gaze_train.scoring.score import Kind
 from maze_gaze_train.scoring.scores import SCORES
 from maze_gaze_train.scoring.signatures import signatures
@@ -42,10 +42,8 @@ def task_values(episodes: Episodes, mazes: MazeSet) -> dict[str, np.ndarray]:
     return found
 
 
-def blind_model(agents: Mapping[str, Adapter], size: int) -> Adapter | None:
-    """The agent named so, or else the bundled one if it can run."""
-    if MAZE_BLIND in agents and agents[MAZE_BLIND].has_priority:
-        return agents[MAZE_BLIND]
+def bundled_blind_model(size: int) -> Adapter | None:
+    """If it can run."""
     if size == _BLIND_MODELS_SIZE and find_spec("torch"):
         return Adapter(load_agent(Bundled(MAZE_BLIND)))
     return None
@@ -135,7 +133,7 @@ class ScorerWithPeople(Scorer):
         row = self._described(self.scored(row, tables, _LIKE_PEOPLE), tables)
         row = self._with_predictions(row, self.predicting.by_agent(agent))
         applies = {
-            "per_subject": sittings.knows_subjects(agent),
+            "per_subject": bool(sittings.subjects_known_to(agent)),
             "read_out": "bits" in row.scores and not agent.has_priority,
             "timed": "judge" in row.scores and sittings.times(agent),
         }
@@ -150,11 +148,11 @@ class ScorerWithPeople(Scorer):
         inter_subject = Row(fitted_parameters=_INTER_SUBJECT_PARAMETERS)
         rows = {
             OTHER_PEOPLE: others,
-            "own repeat": self.scored(Row(), replace(people, own_repeats=True), [Kind.PAIRWISE]),
+            OWN_REPEAT: self.scored(Row(), replace(people, own_repeats=True), [Kind.PAIRWISE]),
             INTER_SUBJECT: self._with_predictions(inter_subject, self.predicting.by_other_subjects()),
         }
         if self.predicting.training:
-            rows["resampled saccades"] = self._resampled_saccades(self.predicting.training)
+            rows[RESAMPLED] = self._resampled_saccades(self.predicting.training)
         if MAZE_BLIND not in agent_names and self.blind is not None:
             # Its other scores would be on mazes that it was fitted on.
             blind = Row(marks=["fitted"], fitted_parameters=self.blind.fitted_parameters)

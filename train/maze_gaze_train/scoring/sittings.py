@@ -20,7 +20,7 @@ from maze_gaze_env.task.field import EXIT_RADIUS
 from maze_gaze_env.task.fovea import as_fovea
 from maze_gaze_train.rollout import Episodes, Motion, Recorded, Viewing, episodes_in, median_duration
 from maze_gaze_train.scoring.conditions import Conditions
-from maze_gaze_train.scoring.timing import first_duration_bin
+from maze_gaze_train.scoring.timing import first_duration_bin, log_duration
 
 _PIXELS_AT_ONCE = 153_000  # 100 episodes at the default size
 _BUDGETS_TO_STOP_IN = 4  # an agent that stops by itself may take this many times the usual saccades
@@ -52,22 +52,32 @@ class Sittings:
 
     def __init__(self, everyone: Humans, people: Humans, conditions: Conditions) -> None:
         self.conditions = conditions
-        self.source = people.about["source"]
+        training = everyone.outside_test_mazes()
+        self._training_digests = training.digests_by_subject()
+        self._subjects = people.subjects
         self.mazes = MazeSet.of(people.mazes)
         self.field = Field(self.mazes.size)
         self.maze_of_run = np.arange(len(self.mazes)).repeat(conditions.runs)
         self.batch = min(episodes_in(_PIXELS_AT_ONCE, self.mazes), len(self.maze_of_run))
         self.lenders = _lenders(people, conditions.runs, np.random.default_rng([conditions.seed, 13]))
 
-        self.typical_seconds = median_duration(everyone.maze_trials)
+        usual = everyone if log_duration(training) is None else training
+        self.typical_seconds = median_duration(usual.maze_trials)
         self.is_timed = bool(np.isfinite(self.typical_seconds))
-        durations = [each.trial.duration_s for each in everyone.maze_trials]
+        durations = [each.trial.duration_s for each in usual.maze_trials]
         self._first_seconds = np.nan_to_num([own[0] for own in durations], nan=self.typical_seconds)
         self._any_seconds = np.nan_to_num(np.concatenate(durations), nan=self.typical_seconds)
         self.first_bin = first_duration_bin(everyone)
 
-    def knows_subjects(self, agent: Adapter) -> bool:
-        return agent.subjects_from == self.source
+    def subjects_known_to(self, agent: Adapter) -> set[str]:
+        """One who has trials outside the test mazes, and none that it was fitted to, is only a namesake."""
+        known = set()
+        for subject in agent.subjects.keys() & self._subjects:
+            fitted_to = set(agent.subjects[subject])
+            at_hand = set(self._training_digests.get(subject, ()))
+            if not fitted_to or not at_hand or fitted_to & at_hand:
+                known.add(subject)
+        return known
 
     def times(self, agent: Adapter) -> bool:
         return self.is_timed and agent.has_durations
@@ -156,6 +166,7 @@ class Sittings:
         """An agent with no priority begins its own scanpaths on the entrance, and so its replays too."""
         conditions = self.conditions
         motion = Motion.of(vars(conditions))
+        known = self.subjects_known_to(agent)
         first_gaze = None
         if is_led and agent.has_priority:
             first_gaze = np.array([each.trial.xy[0] for each in maze_trials])
@@ -168,7 +179,7 @@ class Sittings:
             motion.exact if is_led else motion,
             is_open_ended=is_open_ended,
             first_gaze=first_gaze,
-            subjects=[each.trial.subject for each in maze_trials] if self.knows_subjects(agent) else None,
+            subjects=[each.trial.subject if each.trial.subject in known else None for each in maze_trials],
         )
 
     def _duration(self, viewing: Viewing, rng: np.random.Generator) -> np.ndarray | None:

@@ -18,6 +18,7 @@ from maze_gaze_env.datasets import Humans
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_train.scoring.timing import log_duration
 from maze_gaze_train.training.fitting.humanlike_settings import UNTRAINED, HumanlikeFit
+from maze_gaze_train.training.fitting.people import trial_digests
 
 _SD_PER_MEDIAN_DEVIATION = 1.48  # of a normal distribution
 _NAMES: dict[type, str] = {network: name for name, network in NETWORKS.items()}
@@ -43,7 +44,7 @@ def _to_adapt(name: str, recipe: HumanlikeFit, people: Humans) -> Start:
     if not isinstance(card, HumanlikeCard):
         raise UserError(f"{name} is not a humanlike agent, so it cannot be adapted")
     agent: HumanlikeAgent = load_agent(name, recipe.make_fovea())
-    model = HumanlikeModel(agent.model.backbone, card.width, people.subjects)
+    model = HumanlikeModel(agent.model.backbone, card.width, trial_digests(people))
     shared = {key: weight for key, weight in agent.model.state_dict().items() if key != "head.personal"}
     model.load_state_dict(shared, strict=False)
     for key, weight in model.head.named_parameters():

@@ -29,3 +29,8 @@ def for_the_card(people: Humans) -> dict[str, Any]:
         "humans": people.about | {"subjects": people.subjects},
         "fitted_on": sorted(maze.digest for maze in people.mazes),
     }
+
+
+def trial_digests(people: Humans) -> dict[str, list[str]]:
+    """Enough to know each subject again, in data from which some trials have been dropped."""
+    return people.digests_by_subject(most=10)
