@@ -108,6 +108,7 @@ def test_what_is_asked_of_slurm(cli, monkeypatch):
     programs = {
         "sbatch": 'n=$(ls sent* 2>/dev/null | wc -l); (cat "$1"; env) > sent$n; echo "Submitted batch job 10$n"',
         "squeue": '(echo "$@"; env) > asked',
+        "srun": "true",
         "scontrol": "echo 'MaxArraySize            = 1001'",
     }
     for name, script in programs.items():

@@ -1,5 +1,8 @@
-"""After `maze-gaze sweep benchmarks/studies/NAME.toml`, run this with NAME. It scores the runs against people, and
-prints each condition's mean over seeds and its differences, with intervals over mazes and subjects."""
+"""After `maze-gaze sweep benchmarks/studies/NAME.toml`, run this with one or more such names.
+
+It scores the runs against people. It prints each condition's mean over seeds, and their differences, with intervals
+over mazes and subjects.
+"""
 
 import itertools
 import sys
@@ -30,10 +33,9 @@ def in_words(estimate):
     return "{mean:.2f} ({low:.2f} to {high:.2f})".format(**vars(estimate.interval))
 
 
-(study,) = sys.argv[1:]
 humans = load_humans("li2022")
-plan = read_plan(Path(__file__).with_name(f"{study}.toml"), Path("runs", study))
-conditions = map_reduce(plan.runs, condition_of, reducefunc=measured)
+plans = [read_plan(Path(__file__).with_name(f"{study}.toml"), Path("runs", study)) for study in sys.argv[1:]]
+conditions = map_reduce((run for plan in plans for run in plan.runs), condition_of, reducefunc=measured)
 for measure in MEASURES:
     means = {}
     for name, seeds in conditions.items():

@@ -28,8 +28,8 @@ _SBATCH_VARIABLES = {"time": "SBATCH_TIMELIMIT", "mem": "SBATCH_MEM_PER_NODE"}  
 
 def run_on_slurm(runs: list[Run], plan: Plan) -> Generator[Run, None, None]:
     """Submit job arrays, and yield each run as it leaves the queue. A run still queued is not sent again."""
-    if not shutil.which("sbatch"):
-        raise UserError("--executor slurm needs Slurm's sbatch, and it is not on the PATH")
+    if not (shutil.which("sbatch") and shutil.which("srun")):
+        raise UserError("--executor slurm needs Slurm's sbatch and srun, and they are not both on the PATH")
     queued = _queue()
     unsent = [run for run in runs if _job_id(run) not in queued]
     if unsent:
