@@ -29,12 +29,12 @@ def unseen_subjects():
     for fold in (0, 1):
         unseen = humans.subjects[fold::2]
         own = humans.where(lambda maze_trial, unseen=unseen: maze_trial.trial.subject in unseen)
-        run = fitted(f"fold{fold}", leave_out=unseen, backbone=f"runs/simulation-study/fold{fold}", iterations=2000)
+        run = fitted(f"fold{fold}", leave_out=unseen, backbone=f"runs/simulation-study/fold{fold}", iterations=2500)
         print_differences({"fitted to the other five": run, "fitted to all": "humanlike"}, own)
 
 
 def adapted():
-    run = fitted("adapted", adapt="humanlike", iterations=1000)
+    run = fitted("adapted", adapt="humanlike", iterations=1000, dropout=0, learning_rate=0.01)
     print_differences({"adapted": run, "as bundled": "humanlike"}, humans)
 
 

@@ -3,7 +3,6 @@
 import sys
 
 import polars as pl
-import rich
 import torch
 
 from maze_gaze_agents.people.simulation import Simulation
@@ -29,11 +28,12 @@ def without(fixed):
     return type("Without", (Simulation,), {name: torch.tensor(float(value)) for name, value in fixed.items()})
 
 
-def print_differences(agents):
-    results = benchmark({"whole": "simulation", **agents}, humans=humans, fovea="released", runs=2, references=False)
+def print_differences(agents, people=humans):
+    results = benchmark({"whole": "simulation", **agents}, humans=people, fovea="released", runs=2, references=False)
     for name in agents:
         rows = results.results.agents
         found = (rows["whole"].scores["bits"] - rows[name].scores["bits"]).interval
+        print(f"{name}: {rows[name].scores['bits'].mean:.2f} bits")
         print(f"whole − {name}: {found.mean:.3f} ({found.low:.3f} to {found.high:.3f}) bits", flush=True)
 
 
@@ -58,8 +58,7 @@ def strangers():
         fitted = fit("simulation", humans, fovea="released", leave_out=unseen, folds=0)
         fitted.save(f"runs/simulation-study/fold{fold}")
         own = humans.where(lambda maze_trial, unseen=unseen: maze_trial.trial.subject in unseen)
-        agents = {"fitted to the other five": fitted.agent, "fitted to all": "simulation"}
-        rich.print(benchmark(agents, humans=own, fovea="released", runs=2, references=False).table())
+        print_differences({"fitted to the other five": fitted.agent}, own)
 
 
 for study in sys.argv[1:] or ["parts", "subjects", "strangers"]:

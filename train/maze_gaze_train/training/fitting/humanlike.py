@@ -67,7 +67,7 @@ class HumanlikeTrainer(Trainer):
         trials = rng.choice(self.training, self.recipe.batch)
         # A maze turned or mirrored is a new example, since the head is also told which way the screen lies.
         symmetries = len(_TURNS) if self.model.backbone.can_be_turned else 1
-        loss, bits = self._loss(trials, _TURNS[rng.integers(symmetries, size=len(trials))])
+        loss, bits = self._loss(trials, _TURNS[rng.integers(symmetries, size=len(trials))], rng)
 
         self.optimizer.zero_grad()
         loss.backward()
@@ -95,8 +95,11 @@ class HumanlikeTrainer(Trainer):
             self.scores["best_validation_bits"] = bits
             self.best.load_state_dict(self.model.state_dict())
 
-    def _loss(self, trials: np.ndarray, turns: Tensor) -> tuple[Tensor, float]:
-        """The negative log-likelihood of places, durations and endings, per fixation; and the places' bits."""
+    def _loss(self, trials: np.ndarray, turns: Tensor, rng: np.random.Generator | None = None) -> tuple[Tensor, float]:
+        """The negative log-likelihood of places, durations and endings, per fixation; and the places' bits.
+
+        With `rng`, some of the state is dropped out.
+        """
         head = self.model.head
         xy = _padded([self.fixations[trial] for trial in trials])
         seconds = _padded([self.seconds[trial] for trial in trials])
@@ -112,6 +115,9 @@ class HumanlikeTrainer(Trainer):
         real = still_to_come >= 0
         goes_on = still_to_come[real] > 0
         state = states[real]
+        if rng is not None:
+            is_kept = rng.random(state.shape, np.float32) >= self.recipe.dropout
+            state = state * torch.from_numpy(is_kept) / (1 - self.recipe.dropout)
         mixture, stop = head.predict(state, durations[real], features.gaze[real], features.landmarks.indexed(real))
 
         pixels = len(self.field.grid) ** 2

@@ -24,6 +24,8 @@ class HumanlikeFit(Fit):
     """A humanlike agent, by name or folder. Only a few numbers for each subject are then fitted, on top of it."""
     width: Annotated[int, between(4, 4096)] = 64
     weight_decay: Amount = 0.05
+    dropout: Annotated[float, between(0, 0.9)] = 0.0
+    """The share of the recurrent state that each update leaves out."""
     validation: Annotated[float, between(0, 0.9)] = 0.1
     """The share of the mazes that choose when to stop, and are not otherwise learnt from."""
 
@@ -42,6 +44,6 @@ class HumanlikeFit(Fit):
 
 
 DEFAULTS = [
-    HumanlikeFit("humanlike", iterations=4000, weight_decay=0.15),
+    HumanlikeFit("humanlike", iterations=5000, weight_decay=0.15, dropout=0.5),
     HumanlikeFit("maze-blind", iterations=3000, backbone=None),
 ]
