@@ -153,6 +153,14 @@ def test_maze_sets_go_by_name_everywhere(cli):
     assert cli("--version").startswith("maze-gaze 0.")
 
 
+def test_an_agent_may_be_annotated_with_names_that_are_never_imported():
+    class Typed(Center):
+        def act(self, obs: OnlyForTypeCheckers):  # noqa: F821
+            return super().act(obs)
+
+    assert "success" in benchmark({"typed": Typed()}, test_only=True, runs=2)["agents"]["typed"]
+
+
 def test_any_name_for_the_keywords_gets_durations(simulated_people):
     class Timer:
         def reset(self, n, seed=None):

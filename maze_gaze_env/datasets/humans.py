@@ -76,17 +76,17 @@ class Humans:
             content.update(fixations.astype("<f8").tobytes())
         return content.hexdigest()[:16]
 
-    def where(self, keep: Callable[[MazeTrial], object]) -> "Humans":
+    def where(self, keep: Callable[[MazeTrial], object]) -> Humans:
         return replace(self, maze_trials=[maze_trial for maze_trial in self.maze_trials if keep(maze_trial)])
 
-    def sample(self, most: int, seed: int) -> "Humans":
+    def sample(self, most: int, seed: int) -> Humans:
         """Trials chosen at random."""
         return self.take(np.random.default_rng(seed).permutation(len(self))[:most])
 
-    def take(self, trials: np.ndarray) -> "Humans":
+    def take(self, trials: np.ndarray) -> Humans:
         return replace(self, maze_trials=[self.maze_trials[trial] for trial in trials])
 
-    def outside_test_mazes(self) -> "Humans":
+    def outside_test_mazes(self) -> Humans:
         return self.where(lambda maze_trial: not is_test_maze(maze_trial.maze))
 
     def digests_by_subject(self, most: int | None = None) -> dict[str, list[str]]:
@@ -94,7 +94,7 @@ class Humans:
         digests = map_reduce(self.maze_trials, lambda each: each.trial.subject, lambda each: each.digest)
         return {subject: own[:most] for subject, own in digests.items()}
 
-    def for_fitting(self) -> "Humans":
+    def for_fitting(self) -> Humans:
         """The trials outside the test mazes that have a saccade to learn from."""
         humans = self.outside_test_mazes().where(lambda maze_trial: len(maze_trial.trial.xy) > 1)
         if not humans.maze_trials:

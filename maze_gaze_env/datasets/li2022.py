@@ -216,7 +216,7 @@ def _read_fixations() -> Scanpaths:
     try:
         scanpaths = read_scanpaths(table)
         is_whole = _is_whole(table, scanpaths)
-    except (ValueError, FileNotFoundError, pl.exceptions.PolarsError):
+    except ValueError, FileNotFoundError, pl.exceptions.PolarsError:
         raise damaged from None
     if not is_whole:
         raise damaged

@@ -44,7 +44,7 @@ class MazeGenerator(Validated):
     alleys: Alleys = 0
 
     @classmethod
-    def of(cls, settings: Mapping[str, Any]) -> "MazeGenerator":
+    def of(cls, settings: Mapping[str, Any]) -> MazeGenerator:
         """From those settings of `gym.make` that shape mazes."""
         return cls(**{field.name: settings[field.name] for field in fields(cls) if field.name in settings})
 
@@ -147,7 +147,7 @@ def generate_mazes(
     check_integer("the number of mazes", n, 1, MAX_PIXELS // maze_pixels)
     try:
         rng = np.random.default_rng(seed)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise UserError(f"a seed must be a whole number of at least 0, or a NumPy Generator, not {seed!r}") from None
     if cells is None and turns is None:
         return generator.sample(n, rng)

@@ -36,7 +36,7 @@ class Maze:
     @classmethod
     def from_image(
         cls, image: ArrayLike | PathLike, entrance: ArrayLike | None = None, exit: ArrayLike | None = None
-    ) -> "Maze":
+    ) -> Maze:
         """From an array, lines of text, or a .png or .txt file. It finds the cells and the path.
 
         Corridors are light, or 1. `entrance` and `exit` are (x, y) in the drawing, unless it shows them itself.
@@ -92,7 +92,7 @@ class MazeSet(Sequence[Maze]):
     lengths: np.ndarray  # (n,) cells in each path
 
     @classmethod
-    def of(cls, mazes: Iterable[Maze]) -> "MazeSet":
+    def of(cls, mazes: Iterable[Maze]) -> MazeSet:
         if isinstance(mazes, MazeSet):
             return mazes
         mazes = list(mazes) if isinstance(mazes, Iterable) else []
@@ -121,15 +121,15 @@ class MazeSet(Sequence[Maze]):
     @overload
     def __getitem__(self, index: int) -> Maze: ...
     @overload
-    def __getitem__(self, index: slice | np.ndarray) -> "MazeSet": ...
-    def __getitem__(self, index: int | slice | np.ndarray) -> "Maze | MazeSet":
+    def __getitem__(self, index: slice | np.ndarray) -> MazeSet: ...
+    def __getitem__(self, index: int | slice | np.ndarray) -> Maze | MazeSet:
         if isinstance(index, int | np.integer):
             maze = Maze.__new__(Maze)  # a set's mazes are sound, and checking one takes far longer than making it
             maze._hold(self.images[index], self.paths[index, : self.lengths[index]])
             return maze
         return MazeSet(self.images[index], self.paths[index], self.lengths[index])
 
-    def sample(self, n: int, rng: np.random.Generator) -> "MazeSet":
+    def sample(self, n: int, rng: np.random.Generator) -> MazeSet:
         """n of them, drawn with replacement."""
         return self[rng.integers(len(self), size=n)]
 
@@ -138,7 +138,7 @@ class MazeSet(Sequence[Maze]):
         """A name for the content."""
         return hashlib.sha256("".join(maze.digest for maze in self).encode()).hexdigest()[:16]
 
-    def replace(self, rows: np.ndarray, new: "MazeSet") -> "MazeSet":
+    def replace(self, rows: np.ndarray, new: MazeSet) -> MazeSet:
         """A copy with the mazes of `new` in `rows`."""
         images = self.images.copy()
         images[rows] = new.images

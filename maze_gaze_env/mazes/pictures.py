@@ -97,7 +97,7 @@ def _read_image(path: Path) -> np.ndarray:
             _check_size(image.width * image.height)
             paper = Image.new("RGBA", image.size, "white")
             return np.asarray(Image.alpha_composite(paper, image.convert("RGBA")).convert("RGB"))
-    except (UnidentifiedImageError, Image.DecompressionBombError):
+    except UnidentifiedImageError, Image.DecompressionBombError:
         raise UserError("it is neither an image that can be read nor a .txt file") from None
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import polars as pl
@@ -29,7 +29,6 @@ _MEASURES = ["x", "y", "onset_s", "duration_s"]
 UNITS = ("maze_px", "screen_px", "screen_fraction", "deg", "unknown")
 ORIGINS = ("top_left", "bottom_left", "center", "unknown")
 
-_Value = TypeVar("_Value")
 _Pixels = Annotated[int, between(1, 20_000)]
 _Centimetres = Annotated[float, between(1, 5000)]
 
@@ -79,7 +78,7 @@ class Scanpaths:
         check_choice("origin", self.origin, ORIGINS)
 
     @classmethod
-    def from_trials(cls, trials: Iterable[Trial], **about: Any) -> "Scanpaths":
+    def from_trials(cls, trials: Iterable[Trial], **about: Any) -> Scanpaths:
         """`about` gives the other fields."""
         trials = list(trials)
         labels = [(trial.subject, trial.trial, trial.stimulus) for trial in trials]
@@ -101,7 +100,7 @@ class Scanpaths:
     def subjects(self) -> list[str]:
         return self.fixations["subject"].unique(maintain_order=True).to_list()
 
-    def filter(self, *conditions: pl.Expr | Any, **equals: Any) -> "Scanpaths":
+    def filter(self, *conditions: pl.Expr | Any, **equals: Any) -> Scanpaths:
         """The fixations that meet Polars conditions, as in `scanpaths.filter(subject="S1")`."""
         return replace(self, fixations=self.fixations.filter(*conditions, **equals))
 
@@ -150,7 +149,7 @@ def _require_alike(name: str, values: set[str]) -> None:
         raise UserError(f"the files differ in {name} ({', '.join(sorted(values))}): convert them first")
 
 
-def _shared(values: set[_Value]) -> _Value | None:
+def _shared[Value](values: set[Value]) -> Value | None:
     """The value that all the parts have, or None if they differ."""
     if len(values) > 1:
         return None

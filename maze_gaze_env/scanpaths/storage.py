@@ -55,7 +55,7 @@ def check_scanpaths_output(path: PathLike, overwrite: bool = False) -> None:
     check_output(path)
     try:
         read_about(path)  # one of ours with no table may be from a write that was killed, and is judged on writing
-    except (OSError, ValueError):
+    except OSError, ValueError:
         check_output(companion(path))
 
 
@@ -131,7 +131,7 @@ def _read_one(path: Path, settings: TableSettings) -> Scanpaths:
 def read_fixation_file(source: TableSource, layout: FixationLayout, settings: TableSettings) -> FixationFile:
     try:
         about = read_about(source.path)
-    except (FileNotFoundError, OtherFormat):  # a .json of the same name may be another program's
+    except FileNotFoundError, OtherFormat:  # a .json of the same name may be another program's
         about = None
     whole = _read_columns(source, layout, settings, is_ours=about is not None)
     table = whole.filter(pl.col(COUNTS)) if settings.rows else whole

@@ -26,10 +26,10 @@ class Table:
     def __len__(self) -> int:
         return len(self.cells)
 
-    def filter(self, keep: pl.Series | pl.Expr) -> "Table":
+    def filter(self, keep: pl.Series | pl.Expr) -> Table:
         return replace(self, cells=self.cells.filter(keep))
 
-    def without(self, *roles: str) -> "Table":
+    def without(self, *roles: str) -> Table:
         headers = {role: header for role, header in self.headers.items() if role not in roles}
         return replace(self, cells=self.cells.drop(roles, strict=False), headers=headers)
 

@@ -38,7 +38,7 @@ def open_bytes(path: Path) -> Iterator[io.BufferedReader | gzip.GzipFile]:
             return
         try:
             yield gzip.GzipFile(fileobj=file)
-        except (EOFError, gzip.BadGzipFile, zlib.error):
+        except EOFError, gzip.BadGzipFile, zlib.error:
             raise UserError(f"{path} is a gzip file that is cut short or damaged") from None
 
 

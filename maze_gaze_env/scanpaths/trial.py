@@ -16,7 +16,7 @@ class Trial(NamedTuple):
     onset_s: np.ndarray  # (n,) from the start of the trial
     duration_s: np.ndarray  # (n,) NaN where unknown
 
-    def take(self, fixations: Sequence[int] | np.ndarray) -> "Trial":
+    def take(self, fixations: Sequence[int] | np.ndarray) -> Trial:
         """The same trial, with only the fixations of these numbers."""
         rows = np.asarray(fixations, int)
         return self._replace(xy=self.xy[rows], onset_s=self.onset_s[rows], duration_s=self.duration_s[rows])

@@ -17,7 +17,7 @@ def as_array(name: str, value: Any, dtype: DTypeLike | None = None) -> np.ndarra
     """A user's `value` as a new array in C order, or an error that says what `name` must be."""
     try:
         return np.array(value, dtype, order="C")
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise UserError(f"{name} must be numbers, in rows of equal length, not {reprlib.repr(value)}") from None
 
 

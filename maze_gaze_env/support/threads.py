@@ -6,10 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from itertools import pairwise
-from typing import Any, TypeVar
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
+from typing import Any
 
 _MOST_THREADS = 8  # beyond this they mostly wait for the GIL
 
@@ -40,7 +37,7 @@ def within_omp_limit(threads: int) -> int:
     return max(threads, 1)
 
 
-def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job], threads: int) -> list[Result]:
+def in_threads[Job, Result](work: Callable[[Job], Result], jobs: Sequence[Job], threads: int) -> list[Result]:
     """`work(job)` for each job, in order, on this thread and `threads` − 1 helpers.
 
     Helpers take jobs from the back, and this thread from the front. It waits for no job that it could do itself.

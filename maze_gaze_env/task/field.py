@@ -26,7 +26,7 @@ class Field:
     size: int = PAPER_SIZE  # cells along the maze's side
 
     @classmethod
-    def of(cls, image: Array) -> "Field":
+    def of(cls, image: Array) -> Field:
         return cls(size_of(image))
 
     @property

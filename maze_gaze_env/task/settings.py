@@ -61,7 +61,7 @@ class Settings(Validated):
             raise UserError("layers, turn_probability and alleys shape generated mazes: leave them out, or mazes")
 
     @classmethod
-    def parse(cls, fovea: FoveaLike = "paper", mazes: Sequence[Maze] | None = None, **rest: Any) -> "Settings":
+    def parse(cls, fovea: FoveaLike = "paper", mazes: Sequence[Maze] | None = None, **rest: Any) -> Settings:
         """From keywords as a user writes them. Given mazes set the size."""
         known = [field.name for field in fields(cls)]
         for name in rest:
@@ -76,7 +76,7 @@ class Settings(Validated):
         return cls(as_fovea(fovea), **rest)
 
     @classmethod
-    def of_level(cls, level: str) -> "Settings":
+    def of_level(cls, level: str) -> Settings:
         check_choice("level", level, LEVELS)
         return cls.parse(**LEVELS[level])
 

@@ -26,7 +26,7 @@ class Quality:
     fixating_s: float = 0.0  # of the tracked time
     main_sequence: list[np.ndarray] = field(default_factory=list)  # (saccades, 2) in pieces, in degrees
 
-    def add(self, other: "Quality") -> None:
+    def add(self, other: Quality) -> None:
         for name, value in vars(other).items():
             vars(self)[name] += value
 

@@ -20,11 +20,11 @@ class Fixations:
     xy: np.ndarray  # (n, 2)
 
     @classmethod
-    def none(cls) -> "Fixations":
+    def none(cls) -> Fixations:
         return cls(np.empty(0), np.empty(0), np.empty((0, 2)))
 
     @classmethod
-    def joined(cls, parts: Sequence["Fixations"]) -> "Fixations":
+    def joined(cls, parts: Sequence[Fixations]) -> Fixations:
         parts = [cls.none(), *parts]
         onset = np.concatenate([part.onset for part in parts])
         duration = np.concatenate([part.duration for part in parts])
@@ -37,7 +37,7 @@ class Fixations:
     def __len__(self) -> int:
         return len(self.xy)
 
-    def __getitem__(self, which: np.ndarray) -> "Fixations":
+    def __getitem__(self, which: np.ndarray) -> Fixations:
         return Fixations(self.onset[which], self.duration[which], self.xy[which])
 
 

@@ -30,11 +30,11 @@ class Motion(NamedTuple):
     motor_noise: float = 0.0
 
     @classmethod
-    def of(cls, settings: Mapping[str, Any]) -> "Motion":
+    def of(cls, settings: Mapping[str, Any]) -> Motion:
         return cls(**{name: settings[name] for name in cls._fields if name in settings})
 
     @property
-    def exact(self) -> "Motion":
+    def exact(self) -> Motion:
         """For a gaze that is put in its place."""
         return self._replace(motor_noise=0)
 
@@ -60,7 +60,7 @@ class Episodes:
     exit: np.ndarray  # (n, 2)
 
     @classmethod
-    def of(cls, agent: Adapter, batches: Iterable[Iterator[Step]]) -> "Episodes":
+    def of(cls, agent: Adapter, batches: Iterable[Iterator[Step]]) -> Episodes:
         """Run each batch to its end."""
         gazes = []
         balls = []
@@ -80,7 +80,7 @@ class Episodes:
             guess = np.concatenate([np.array(batch).swapaxes(0, 1) for batch in guesses])
         return cls(np.concatenate(gazes), np.concatenate(balls), guess, np.concatenate(exits))
 
-    def take(self, rows: np.ndarray) -> "Episodes":
+    def take(self, rows: np.ndarray) -> Episodes:
         guess = None if self.guess is None else self.guess[rows]
         return Episodes(self.gaze[rows], self.ball[rows], guess, self.exit[rows])
 
@@ -137,7 +137,7 @@ class Viewing:
         self.saccades_made += 1
         self.obs["time"][:] = min(self.saccades_made / self.budget, 1)
 
-    def steps(self, duration: Callable[["Viewing"], np.ndarray | None] | None = None) -> Iterator[Step]:
+    def steps(self, duration: Callable[[Viewing], np.ndarray | None] | None = None) -> Iterator[Step]:
         """Let the agent spend the budget. `duration` gives each fixation's seconds."""
         for _ in range(self.budget):
             yield self.act(None if duration is None else duration(self))
@@ -185,7 +185,7 @@ class Recorded(NamedTuple):
     seconds: np.ndarray  # (n, k), NaN where unknown
 
     @classmethod
-    def of(cls, maze_trials: Sequence["MazeTrial"]) -> "Recorded":
+    def of(cls, maze_trials: Sequence[MazeTrial]) -> Recorded:
         return cls(
             MazeSet.of([each.maze for each in maze_trials]),
             stack_padded([each.trial.xy for each in maze_trials]),
@@ -205,7 +205,7 @@ class Recorded(NamedTuple):
 
 def replay(
     agent: AgentLike | Adapter,
-    maze_trials: Sequence["MazeTrial"],
+    maze_trials: Sequence[MazeTrial],
     fovea: Fovea,
     read: Callable[[Step, np.ndarray], np.ndarray],
     seed: int = 0,
@@ -247,7 +247,7 @@ def replay(
     return results
 
 
-def median_duration(maze_trials: Sequence["MazeTrial"]) -> float:
+def median_duration(maze_trials: Sequence[MazeTrial]) -> float:
     """NaN if none is known."""
     seconds = np.concatenate([each.trial.duration_s for each in maze_trials])
     known = seconds[np.isfinite(seconds)]

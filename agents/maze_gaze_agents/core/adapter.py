@@ -1,6 +1,5 @@
 """The one place where a user's object comes in. Everything that runs an agent goes through an `Adapter`."""
 
-import inspect
 from collections.abc import Collection, Mapping, Sequence
 from typing import cast
 
@@ -10,6 +9,7 @@ from numpy.typing import ArrayLike
 from maze_gaze_agents import interface
 from maze_gaze_agents.core.agent import Agent
 from maze_gaze_agents.core.durations import DURATIONS
+from maze_gaze_agents.core.own_code import signature_of
 from maze_gaze_env import Field, Fovea, MazeSet
 from maze_gaze_env.support.arrays import Observation
 from maze_gaze_env.support.errors import UserError
@@ -39,7 +39,7 @@ class Adapter:
     def suits(self, fovea: Fovea) -> bool:
         return self.fovea is None or self.fovea == fovea
 
-    def through(self, fovea: Fovea) -> "Adapter":
+    def through(self, fovea: Fovea) -> Adapter:
         """The same agent, told if need be that `fovea` is no mistake."""
         if isinstance(self.agent, Agent) and not self.suits(fovea):
             return Adapter(self.agent.through_any_fovea())
@@ -122,7 +122,7 @@ def fovea_of(agent: object) -> Fovea | None:
 
 
 def _takes_durations(agent: interface.AgentLike) -> bool:
-    parameters = inspect.signature(agent.act).parameters.values()
+    parameters = signature_of(agent.act).parameters.values()
     return any(parameter.name == "duration" or parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
 
 

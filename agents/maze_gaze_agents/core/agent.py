@@ -75,7 +75,7 @@ class Agent:
             )
         self._fovea_is_checked = True
 
-    def told_by(self, venv: "VecEnv") -> Self:
+    def told_by(self, venv: VecEnv) -> Self:
         """Let a privileged agent's `predict` read the mazes of a Stable-Baselines3 `VecEnv`."""
         batches = dict.fromkeys(venv.get_attr("dynamics"))  # a native batch gives the same one for each environment
         self._mazes_now = lambda: [maze for dynamics in batches for maze in dynamics.mazes]

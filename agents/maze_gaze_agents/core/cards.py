@@ -64,7 +64,7 @@ class NetworkCard(Card):
     scores_the_ball: bool = True
     """False if a user's own objective ignores it."""
     size: int
-    started_from: "NetworkCard | None" = None
+    started_from: NetworkCard | None = None
 
     @property
     def simulates_ball(self) -> bool:

@@ -3,9 +3,11 @@
 Only a name that she has typed is imported. One that a saved run holds is compared, and shown in messages.
 """
 
+import inspect
 import re
 import sys
-from collections.abc import Sequence
+from annotationlib import Format
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Self
@@ -78,6 +80,11 @@ def name_given_for(saved: str, names: Sequence[str], folder: Path, what: str) ->
         f"{folder} holds a {what} of the class {saved!r}{instead}. Name the class yourself: "
         f"--{what} YOUR_MODULE:{wanted}, or in Python {what}={wanted}"
     )
+
+
+def signature_of(function: Callable[..., Any]) -> inspect.Signature:
+    """Its annotations may name what is imported only for a type checker."""
+    return inspect.signature(function, annotation_format=Format.FORWARDREF)
 
 
 def without_module(name: str) -> str:

@@ -26,7 +26,7 @@ class Disc(NamedTuple):
     outside: np.ndarray  # (n, y, x): the share of each that the disc leaves
 
     @classmethod
-    def round(cls, gaze: np.ndarray) -> "Disc":
+    def round(cls, gaze: np.ndarray) -> Disc:
         pixels = np.floor(gaze - MERGE_RADIUS + 0.5)[..., None] + np.arange(_PATCH)
         offsets = (pixels - gaze[..., None]).astype(np.float32)
 

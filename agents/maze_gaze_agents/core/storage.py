@@ -20,7 +20,7 @@ CARD = "agent.json"
 WEIGHTS = "weights.safetensors"
 
 
-def save_agent(folder: Path, card: Card, weights: Mapping[str, "Tensor"]) -> None:
+def save_agent(folder: Path, card: Card, weights: Mapping[str, Tensor]) -> None:
     """The card is written last, so a folder with a card is whole."""
     from safetensors.torch import save
 
@@ -52,12 +52,12 @@ def is_finished(folder: Path) -> bool:
 
     try:
         safe_open(folder / WEIGHTS, "numpy")
-    except (SafetensorError, FileNotFoundError):
+    except SafetensorError, FileNotFoundError:
         return False
     return True
 
 
-def load_weights(folder: Path, module: "nn.Module") -> None:
+def load_weights(folder: Path, module: nn.Module) -> None:
     """No code is unpickled."""
     from safetensors import SafetensorError
     from safetensors.torch import load_file

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import torch
 
-from maze_gaze_env.support.threads import Job, Result, in_threads, usable_threads
+from maze_gaze_env.support.threads import in_threads, usable_threads
 
 _PIXELS_AT_ONCE = 50_000  # keeps a batch's work in the processor's cache: 32 mazes of the default size
 _PIXELS_WORTH_SPLITTING = 15_000
@@ -37,7 +37,7 @@ def _torch_threads() -> int:
     return max([*_set_aside.copy().values(), torch.get_num_threads()])
 
 
-def in_torch_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+def in_torch_threads[Job, Result](work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
     """`work(job)` for each job, in order. The jobs that run at once divide torch's threads among them."""
     threads = _torch_threads()
     at_once = min(threads, usable_threads(), len(jobs))
@@ -57,7 +57,7 @@ def in_torch_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list
         return in_threads(as_the_caller_would, jobs, at_once)
 
 
-def in_batches(work: Callable[[slice], Result], n: int, pixels_each: int) -> list[Result]:
+def in_batches[Result](work: Callable[[slice], Result], n: int, pixels_each: int) -> list[Result]:
     """`work(rows)` for a few of n episodes at a time. The rows do not depend on the machine, so nor does rounding."""
     batches = 1
     if n * pixels_each >= _PIXELS_WORTH_SPLITTING:

@@ -9,11 +9,11 @@ def as_device(name: str | torch.device) -> torch.device:
     """Any that this build of torch, on this machine, can put a tensor on."""
     try:
         device = torch.device(name)
-    except (RuntimeError, TypeError):
+    except RuntimeError, TypeError:
         raise UserError(f"unknown device {name!r}: give one of torch's, such as cpu, cuda, cuda:1 or mps") from None
     try:
         return torch.empty(0, device=device).device
-    except (RuntimeError, AssertionError, ImportError):  # which of them depends on the device
+    except RuntimeError, AssertionError, ImportError:  # which of them depends on the device
         raise UserError(f"torch has no device {name} here: this machine or this build of torch lacks it") from None
 
 

@@ -53,7 +53,7 @@ class ModelAgent(Agent):
         self.duration_priority = self._duration_priority if timed and hasattr(model, "duration_priority") else None
         self.stop_chance = self._stop_chance if hasattr(model, "stop_chance") else None
 
-    def __copy__(self) -> "ModelAgent":
+    def __copy__(self) -> ModelAgent:
         """The optional methods must be the copy's own."""
         twin = ModelAgent(self.model, self.fovea, self.values, self.timed)
         vars(twin).update(vars(self) | vars(twin))

@@ -42,24 +42,24 @@ class Fixation:
         dy = self.grid - xy[:, 1:]
         return dx[:, None] ** 2 + dy[:, :, None] ** 2
 
-    def take(self, rows: np.ndarray) -> "Fixation":
+    def take(self, rows: np.ndarray) -> Fixation:
         positions = {name: getattr(self, name)[rows] for name in _POSITIONS}
         features = {name: values[rows] for name, values in self.features.items()}
         return replace(self, path=self.path.take(rows), features=features, **positions)
 
-    def copy(self, as_tensors: bool) -> "Fixation":
+    def copy(self, as_tensors: bool) -> Fixation:
         """For a model, which may write on what it is given."""
         own: Callable[[np.ndarray], Array] = torch.tensor if as_tensors else np.array
         arrays = {name: own(getattr(self, name)) for name in (*_POSITIONS, "grid")}
         features = {name: own(values) for name, values in self.features.items()}
         return replace(self, path=BelievedPath(*map(own, self.path)), features=features, **arrays)
 
-    def lasting(self, seconds: np.ndarray) -> "Fixation":
+    def lasting(self, seconds: np.ndarray) -> Fixation:
         own = torch.tensor(seconds) if isinstance(self.gaze, torch.Tensor) else seconds.copy()
         return replace(self, duration=own)
 
     @classmethod
-    def joined(cls, several: Sequence["Fixation"]) -> "Fixation":
+    def joined(cls, several: Sequence[Fixation]) -> Fixation:
         positions: dict[str, Array] = {
             name: np.concatenate([getattr(each, name) for each in several]) for name in _POSITIONS
         }

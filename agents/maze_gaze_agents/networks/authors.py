@@ -33,7 +33,7 @@ def authors_agent(objective: str) -> NetworkAgent:
     network = PaperNetwork(FOVEAS["released"])
     try:
         network.load_state_dict(_weights(objective))
-    except (pickle.UnpicklingError, RuntimeError, KeyError, EOFError):
+    except pickle.UnpicklingError, RuntimeError, KeyError, EOFError:
         raise UserError(f"{li2022.home()} does not hold plain weights for {objective}: add it again") from None
     return NetworkAgent(network, simulates_ball=objective != "exit")
 

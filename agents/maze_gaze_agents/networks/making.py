@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, get_type_hints
 import numpy as np
 from torch import Tensor
 
-from maze_gaze_agents.core.own_code import code_named, names_code
+from maze_gaze_agents.core.own_code import code_named, names_code, signature_of
 from maze_gaze_agents.networks.base import GazeNetwork
 from maze_gaze_agents.networks.paper import PaperNetwork
 from maze_gaze_agents.networks.tracer import Tracer
@@ -95,7 +95,7 @@ def _of_the_ball(ball: Ball) -> dict[str, float]:
 def _keywords(network: type[GazeNetwork]) -> dict[str, tuple[inspect.Parameter, Any]]:
     """What it takes after the fovea and the size, with annotations. `**keywords` lead on to its base class's."""
     try:
-        inspect.signature(network).bind_partial("fovea", "size")
+        signature_of(network).bind_partial("fovea", "size")
     except TypeError:
         raise UserError(f"{network.__name__}'s constructor must begin as __init__(self, fovea, size, ...)") from None
 
@@ -104,7 +104,7 @@ def _keywords(network: type[GazeNetwork]) -> dict[str, tuple[inspect.Parameter, 
         if "__init__" not in vars(base):
             continue
         constructor = vars(base)["__init__"]
-        signature = inspect.signature(constructor)
+        signature = signature_of(constructor)
         taken = signature.bind_partial("self", "fovea", "size").arguments
         annotations = _annotations(constructor)
         for name, parameter in signature.parameters.items():

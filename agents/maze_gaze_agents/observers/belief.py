@@ -8,7 +8,7 @@ open way to the border.
 import math
 from collections.abc import Callable
 from functools import cache, lru_cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -26,8 +26,6 @@ from maze_gaze_env import Field, Fovea
 from maze_gaze_env.mazes.lattice import side_of, size_of
 from maze_gaze_env.mazes.marks import EAST, NORTH, SOUTH, WEST
 from maze_gaze_env.mazes.walking import FIRST_STRETCH, STRETCH, TURN_PROBABILITY
-
-Reading = TypeVar("Reading")
 
 
 class Corridor(NamedTuple):
@@ -72,7 +70,7 @@ class Belief:
         self.evidence = self.evidence + self.layer.evidence(torch.tensor(obs["image"]), m)[:, 0]
         self.glimpses += 1
 
-    def read(self, reading: Callable[[list[Visits], slice], Reading]) -> list[Reading]:
+    def read[Reading](self, reading: Callable[[list[Visits], slice], Reading]) -> list[Reading]:
         """`reading(solutions, rows)` for a few mazes at a time, in order. A solution says where it may run."""
         entrances = cells_of(self.entrance, self.field.size).tolist()
         evidence = self.evidence.numpy()

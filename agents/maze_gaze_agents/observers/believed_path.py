@@ -22,7 +22,7 @@ class BelievedPath(NamedTuple):
     has_ended: Array  # (n, cells): the chance that the exit is this cell or an earlier one
 
     @classmethod
-    def of(cls, belief: Belief) -> "BelievedPath":
+    def of(cls, belief: Belief) -> BelievedPath:
         entrances = belief.entrance.numpy()
 
         def of_some(solutions: list[Visits], rows: slice) -> list[np.ndarray]:
@@ -31,12 +31,12 @@ class BelievedPath(NamedTuple):
         return cls._unpacked(stack_padded([path for some in belief.read(of_some) for path in some]))
 
     @classmethod
-    def joined(cls, several: Sequence["BelievedPath"]) -> "BelievedPath":
+    def joined(cls, several: Sequence[BelievedPath]) -> BelievedPath:
         cells = np.arange(max(path.spread.shape[1] for path in several))
         parts = zip(*several, strict=True)
         return cls(*(np.concatenate([part.take(cells, 1, mode="clip") for part in alike]) for alike in parts))
 
-    def take(self, rows: np.ndarray) -> "BelievedPath":
+    def take(self, rows: np.ndarray) -> BelievedPath:
         """Without the cells by which all these paths have ended."""
         cells = 1 + (self.has_ended[rows] < _SURELY_ENDED).sum(1).max()
         return BelievedPath(*(part[rows, :cells] for part in self))
@@ -60,7 +60,7 @@ class BelievedPath(NamedTuple):
         return self.points[:, 0] + (shares[..., None] * steps).sum(1, dtype=steps.dtype)
 
     @classmethod
-    def _unpacked(cls, paths: np.ndarray) -> "BelievedPath":
+    def _unpacked(cls, paths: np.ndarray) -> BelievedPath:
         return cls(paths[..., :2], paths[..., 2], paths[..., 3])
 
 

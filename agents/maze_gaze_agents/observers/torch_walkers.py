@@ -52,7 +52,7 @@ class _Walkers(NamedTuple):
     moving: Tensor  # (4, phases, n · places), on one colour
     ended: Tensor  # (2, n · places)
 
-    def rescaled(self, n: int) -> "_Walkers":
+    def rescaled(self, n: int) -> _Walkers:
         """With a total of 1 in each of the n mazes."""
         on_each_place = self.moving.detach().sum((0, 1)) + self.ended.detach().sum(0)
         totals = on_each_place.view(n, -1).sum(1).clamp(min=_TINY[self.ended.dtype])

@@ -16,7 +16,7 @@ class Visits(NamedTuple):
     passing: np.ndarray  # the probability of being there
     ending: np.ndarray  # and of also ending there
 
-    def mixed_with(self, other: "Visits", chance_of_other: float) -> "Visits":
+    def mixed_with(self, other: Visits, chance_of_other: float) -> Visits:
         own_chance = 1 - chance_of_other
         return Visits(
             np.concatenate([self.hop, other.hop]),

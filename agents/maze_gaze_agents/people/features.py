@@ -31,7 +31,7 @@ class FixationFeatures(NamedTuple):
     @classmethod
     def of_trials(
         cls, fixations: Tensor, durations: Tensor, entrance: Tensor, landmarks: Landmarks, center: float
-    ) -> "FixationFeatures":
+    ) -> FixationFeatures:
         """From fixations (n, k, 2) in pixels, standardised log durations (n, k, 1), and the landmarks at each."""
         n, k, _ = fixations.shape
         return cls(
@@ -44,7 +44,7 @@ class FixationFeatures(NamedTuple):
             landmarks=landmarks._replace(position=landmarks.position - center),
         )
 
-    def turned(self, turn: Tensor) -> "FixationFeatures":
+    def turned(self, turn: Tensor) -> FixationFeatures:
         """The same after `turn` (n, 2, 2), a symmetry of the square for each trial."""
 
         def apply(vectors: Tensor) -> Tensor:

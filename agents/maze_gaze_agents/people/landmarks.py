@@ -21,8 +21,8 @@ class Landmarks(NamedTuple):
     context: Tensor  # (..., features)
 
     @classmethod
-    def joined(cls, several: Sequence["Landmarks"], join: Callable[[list[Tensor]], Tensor]) -> "Landmarks":
+    def joined(cls, several: Sequence[Landmarks], join: Callable[[list[Tensor]], Tensor]) -> Landmarks:
         return cls(*(join(list(parts)) for parts in zip(*several, strict=True)))
 
-    def indexed(self, index: Any) -> "Landmarks":
+    def indexed(self, index: Any) -> Landmarks:
         return Landmarks(*(part[index] for part in self))

@@ -70,7 +70,7 @@ class SceneWalkAgent(Agent):
         self.fitted_parameters = len(switches.fittable) + len(log_duration)
         self._map_of: MapOf | None = None
 
-    def with_saliency(self, saliency: MapOf | np.ndarray) -> "SceneWalkAgent":
+    def with_saliency(self, saliency: MapOf | np.ndarray) -> SceneWalkAgent:
         """A privileged copy that takes a (57, 57) map, or a function that gives one for a maze."""
         agent = SceneWalkAgent(self.fovea, self.parameters, self.switches, self.log_duration, self.maze_px_per_degree)
         agent.privileged = True
@@ -81,7 +81,7 @@ class SceneWalkAgent(Agent):
             agent._map_of = lambda maze: saliency
         return agent
 
-    def with_density_of(self, humans: Humans) -> "SceneWalkAgent":
+    def with_density_of(self, humans: Humans) -> SceneWalkAgent:
         """A privileged copy whose saliency is where these people looked. Score it against other people."""
         scale = scale_seen_by(humans)
 

@@ -41,7 +41,7 @@ class Corpus:
         grid: Grid,
         saliency: Mapping[str, np.ndarray] | None = None,
         own_fixations: bool = False,
-    ) -> "Corpus":
+    ) -> Corpus:
         """Without maps by stimulus in `saliency`, each trial gets the density of other subjects' fixations.
 
         A scene that one subject alone has seen uses their other trials. `own_fixations` leaves nothing out,
@@ -65,16 +65,16 @@ class Corpus:
             )
         return cls(grid, usable, saliency_of, skipped=len(trials) - len(usable))
 
-    def where(self, keep: Callable[[Trial], bool]) -> "Corpus":
+    def where(self, keep: Callable[[Trial], bool]) -> Corpus:
         """Some of the trials, under the same maps."""
         return replace(self, trials=[trial for trial in self.trials if keep(trial)])
 
-    def sample(self, most: int, seed: int) -> "Corpus":
+    def sample(self, most: int, seed: int) -> Corpus:
         """Trials chosen at random, under the same maps."""
         chosen = np.random.default_rng(seed).permutation(len(self.trials))[:most]
         return replace(self, trials=[self.trials[i] for i in chosen])
 
-    def keeping_maps(self) -> "Corpus":
+    def keeping_maps(self) -> Corpus:
         """The same, for many passes. It keeps the first maps that it makes, up to a limit on their memory."""
         kept: dict[int, np.ndarray] = {}
         most = _BYTES_KEPT // (8 * self.grid.size**2)

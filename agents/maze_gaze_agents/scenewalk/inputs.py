@@ -11,7 +11,7 @@ _LONGEST_TYPICAL_S = 20  # if most fixations are longer, their durations are not
 def as_numbers(what: str, values: ArrayLike) -> np.ndarray:
     try:
         return np.asarray(values, float)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise UserError(f"{what} must be an array of numbers, with rows of one length") from None
 
 

@@ -46,7 +46,7 @@ class Maps(NamedTuple):
         columns, _ = _place_of(left, self._as_probability(potential_in_row)[:, 0].numpy(force=True))
         return np.column_stack([columns, rows])
 
-    def last(self) -> "Maps":
+    def last(self) -> Maps:
         """Of the maps after k fixations, those after the last."""
         return self._replace(attention=self.attention[-1], inhibition=self.inhibition[-1], potential=self.potential[-1])
 

@@ -86,13 +86,13 @@ class Parameters(Validated):
     oculomotor_strength: Strength = 0.25
 
     @classmethod
-    def from_json(cls, values: Mapping[str, float]) -> "Parameters":
+    def from_json(cls, values: Mapping[str, float]) -> Parameters:
         return cls().updated(values)
 
     def to_json(self) -> dict[str, float]:
         return {public_name(name): value for name, value in asdict(self).items()}
 
-    def updated(self, values: Mapping[str, float]) -> "Parameters":
+    def updated(self, values: Mapping[str, float]) -> Parameters:
         """A copy with `values`, which may have `lambda` for `lambda_`."""
         return replace(self, **{field_name(name): value for name, value in values.items()})
 

@@ -30,7 +30,7 @@ def read_saliency_maps(folder: Path, stimuli: Collection[str], grid: Grid) -> di
 def _read_map(file: Path, size: int) -> np.ndarray:
     try:
         stored = open_memmap(file, mode="r")  # its shape is checked before any of it is read
-    except (ValueError, TokenError):
+    except ValueError, TokenError:
         raise UserError(f"{file} is damaged, or not an array of numbers saved by numpy.save") from None
     if stored.dtype.kind not in _REAL_KINDS:
         raise UserError(f"{file} must hold real numbers, not {stored.dtype}")

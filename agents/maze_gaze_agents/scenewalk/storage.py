@@ -26,7 +26,7 @@ class StoredFit:
     converged: bool | None = None
 
     @classmethod
-    def of(cls, fitted: Fitted) -> "StoredFit":
+    def of(cls, fitted: Fitted) -> StoredFit:
         return cls(
             parameters=fitted.model.parameters.to_json(),
             standard_errors={public_name(name): error for name, error in fitted.standard_errors.items()},

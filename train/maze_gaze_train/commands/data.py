@@ -55,7 +55,7 @@ def run(
 class _Bars(Progress):
     """One for the download and one for reading, each shown once it has begun."""
 
-    def __init__(self, bars: "rich.progress.Progress") -> None:
+    def __init__(self, bars: rich.progress.Progress) -> None:
         self.bars = bars
         self.downloading = bars.add_task("downloading", total=None, visible=False)
         self.reading = bars.add_task("reading", total=None, visible=False)

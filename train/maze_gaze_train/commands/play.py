@@ -91,7 +91,7 @@ def run(
     _say_what_is_saved(block, f"--env {env}" if LEVELS[env] else f"--fovea {shown_through}")
 
 
-def _say_what_is_saved(block: "Block", flag: str) -> None:
+def _say_what_is_saved(block: Block, flag: str) -> None:
     if block.file is None or not block.done:
         return
     print(f"{len(block.done)} of {len(block.order)} trials are saved in {block.file.path}.")
@@ -101,7 +101,7 @@ def _say_what_is_saved(block: "Block", flag: str) -> None:
         print("The same command resumes.")
 
 
-def _rival(name: str | None, fovea: Fovea, first_maze: Maze, saccades: int | None) -> "Rival":
+def _rival(name: str | None, fovea: Fovea, first_maze: Maze, saccades: int | None) -> Rival:
     from maze_gaze_agents.registry import load_agent
     from maze_gaze_env.display import window
     from maze_gaze_env.play import Rival

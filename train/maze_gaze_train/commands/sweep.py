@@ -54,7 +54,7 @@ def run(
         return _sweep(missing, plan, executor, jobs)
 
 
-def _sweep(missing: list["Run"], plan: "Plan", executor: str, jobs: int | None) -> int:
+def _sweep(missing: list[Run], plan: Plan, executor: str, jobs: int | None) -> int:
     if not (plan.folder / "logs").is_dir():
         check_output(plan.folder)
         (plan.folder / "logs").mkdir(parents=True)
@@ -69,7 +69,7 @@ def _sweep(missing: list["Run"], plan: "Plan", executor: str, jobs: int | None) 
     return 0 if len(done) == len(plan.runs) else 1
 
 
-def _execute(runs: list["Run"], plan: "Plan", executor: str, jobs: int | None) -> None:
+def _execute(runs: list[Run], plan: Plan, executor: str, jobs: int | None) -> None:
     if executor == "slurm":
         from maze_gaze_train.sweeps.slurm import run_on_slurm
 

@@ -49,7 +49,7 @@ class Perceived:
     first_bin: int
 
     @classmethod
-    def by(cls, model: type[Model], people: Humans, fovea: Fovea, seed: int) -> "Perceived":
+    def by(cls, model: type[Model], people: Humans, fovea: Fovea, seed: int) -> Perceived:
         found: list[Fixation] = []
         perceptions: list[Perception] = []
 

@@ -31,7 +31,7 @@ class Estimate:
 
     values: np.ndarray
 
-    def __sub__(self, other: "Estimate") -> "Estimate":
+    def __sub__(self, other: Estimate) -> Estimate:
         return Estimate(self.values - other.values)
 
     @property

@@ -25,7 +25,7 @@ class _Saccades(NamedTuple):
     end: np.ndarray
 
     @classmethod
-    def of(cls, trials: list[Trial]) -> "_Saccades":
+    def of(cls, trials: list[Trial]) -> _Saccades:
         return cls(
             np.repeat([trial.subject for trial in trials], [len(trial.xy) - 1 for trial in trials]),
             np.vstack([trial.xy[:-1] for trial in trials]),

@@ -40,7 +40,7 @@ class Options(Validated):
         """What is asked of the mazes, as keywords of `generate_mazes`."""
         return self.given("size", "layers", "turn_probability", "alleys")
 
-    def at_level(self, level: str, with_its_mazes: bool) -> "Options":
+    def at_level(self, level: str, with_its_mazes: bool) -> Options:
         """A level leaves nothing of its task to choose."""
         task = Settings.of_level(level)
         own = {name: getattr(task, name) for name in ("saccades", "ball_speed", "turn_cost", "motor_noise")}

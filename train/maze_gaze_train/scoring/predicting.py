@@ -107,7 +107,7 @@ class Predicting:
 
     def _fit_read_out(self, agent: Adapter) -> ReadOut:
         moments = self.sittings.replay(agent, self._some_training.maze_trials)
-        return ReadOut.fit(list(map(_saccades, moments, self._blind_chances_in_training)), self.field)
+        return ReadOut.fit(list(map(_saccades, moments, self._blind_chances_in_training, strict=True)), self.field)
 
     @cached_property
     def _blind_chances_in_training(self) -> list[np.ndarray]:

@@ -39,7 +39,7 @@ class ReadOut:
     field: Field
 
     @classmethod
-    def fit(cls, parts: list[Saccades], field: Field) -> "ReadOut":
+    def fit(cls, parts: list[Saccades], field: Field) -> ReadOut:
         """By likelihood."""
         saccades = Saccades(*map(np.concatenate, zip(*parts, strict=True)))
         usual_length = np.linalg.norm(saccades.proposal - saccades.gaze, axis=1).mean() + _TINY

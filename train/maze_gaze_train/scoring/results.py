@@ -82,7 +82,7 @@ class Row:
     is_ours: bool = True
     """False for a user's own agent, whatever she calls it."""
 
-    def is_reliably_better(self, other: "Row", score: Score) -> bool:
+    def is_reliably_better(self, other: Row, score: Score) -> bool:
         """Whether the 95% interval of the paired difference is all on its side."""
         difference = (self.scores[score.name] - other.scores[score.name]).interval
         return difference.low > 0 if score.higher_is_better else difference.high < 0

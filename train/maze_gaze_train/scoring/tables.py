@@ -34,7 +34,7 @@ class Fixations:
         mazes: MazeSet,
         subject: np.ndarray | None = None,
         seconds: list[np.ndarray] | None = None,
-    ) -> "Fixations":
+    ) -> Fixations:
         """`maze`, `subject` and `seconds` give each scanpath's."""
         exits = mazes.paths[maze, -1]
         lengths = np.array([len(xy) for xy in scanpaths])
@@ -66,7 +66,7 @@ class Fixations:
         return cls(pl.DataFrame(columns, schema_overrides={"subject": pl.Int64, "ball_error": pl.Float64}))
 
     @classmethod
-    def of_episodes(cls, episodes: Episodes, maze: np.ndarray, mazes: MazeSet) -> "Fixations":
+    def of_episodes(cls, episodes: Episodes, maze: np.ndarray, mazes: MazeSet) -> Fixations:
         table = cls.of_scanpaths(list(episodes.gaze), maze, mazes).table
         if episodes.ball_errors is None:
             return cls(table)
@@ -74,7 +74,7 @@ class Fixations:
         return cls(table.with_columns(pl.Series("ball_error", errors.ravel(), nan_to_null=True)))
 
     @classmethod
-    def of_people(cls, people: Humans) -> "Fixations":
+    def of_people(cls, people: Humans) -> Fixations:
         subject, maze = people.places
         scanpaths = [maze_trial.recorded.xy for maze_trial in people.maze_trials]
         seconds = [maze_trial.recorded.duration_s for maze_trial in people.maze_trials]

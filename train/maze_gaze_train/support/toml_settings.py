@@ -4,12 +4,10 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from maze_gaze_env.support.errors import UserError
 from maze_gaze_env.support.validation import Validated, check_choice
-
-Settings = TypeVar("Settings", bound=Validated)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -30,7 +28,7 @@ def as_keywords(values: Mapping[str, Any]) -> dict[str, Any]:
     return keywords
 
 
-def updated(default: Settings, values: Mapping[str, Any], what: str) -> Settings:
+def updated[Settings: Validated](default: Settings, values: Mapping[str, Any], what: str) -> Settings:
     """A copy of `default` with `values`. `what` is what to call a key that it does not have."""
     changes = as_keywords(values)
     known = [field.name for field in fields(default) if field.name != "name"]

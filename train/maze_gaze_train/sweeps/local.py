@@ -19,7 +19,7 @@ from maze_gaze_train.sweeps.plan import Run
 _GRACE_S = 20  # for the jobs to end their updates and save them, once told to stop
 
 
-def run_here(runs: list[Run], jobs: int | None) -> Generator[Run, None, None]:
+def run_here(runs: list[Run], jobs: int | None) -> Generator[Run]:
     """Yield each run as it ends. By default there is a job for each core."""
     cores = usable_cores()
     jobs = min(cores if jobs is None else jobs, len(runs))
@@ -57,7 +57,7 @@ def _work(job: Job) -> None:
         threading.Thread(target=_stop_with_the_sweep, daemon=True).start()
         try:
             job()
-        except (RunFailed, KeyboardInterrupt):
+        except RunFailed, KeyboardInterrupt:
             sys.exit(1)
         except OSError as error:  # the log itself cannot be written
             sys.exit(str(error))

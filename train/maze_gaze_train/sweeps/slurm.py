@@ -26,7 +26,7 @@ _WAY_TO_THE_CLUSTER = ("SLURM_CONF", "SLURM_CLUSTERS", "SLURM_JWT")
 _SBATCH_VARIABLES = {"time": "SBATCH_TIMELIMIT", "mem": "SBATCH_MEM_PER_NODE"}  # the others are named for their option
 
 
-def run_on_slurm(runs: list[Run], plan: Plan) -> Generator[Run, None, None]:
+def run_on_slurm(runs: list[Run], plan: Plan) -> Generator[Run]:
     """Submit job arrays, and yield each run as it leaves the queue. A run still queued is not sent again."""
     if not (shutil.which("sbatch") and shutil.which("srun")):
         raise UserError("--executor slurm needs Slurm's sbatch and srun, and they are not both on the PATH")

@@ -34,7 +34,7 @@ def restore(trainer: Trainer, path: Path) -> Position:
     content = io.BytesIO(path.read_bytes())  # so that a file that cannot be read is not taken for a damaged one
     try:
         state = torch.load(content, weights_only=True, map_location="cpu")
-    except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, ValueError):
+    except pickle.UnpicklingError, RuntimeError, EOFError, OSError, ValueError:
         raise UserError(f"{path} is damaged or not a checkpoint: remove it to start the run again") from None
     with reading(path):
         if state["version"] > VERSION:

@@ -122,7 +122,7 @@ class Recipe(Validated):
         settings["mazes"] = self.given_mazes()
         return Settings(self.make_fovea(), size=self.size, **settings)
 
-    def trainer(self) -> "Trainer":
+    def trainer(self) -> Trainer:
         return resolve_name(self.TRAINER)(self)
 
     def updated(self, settings: Mapping[str, Any]) -> Self:

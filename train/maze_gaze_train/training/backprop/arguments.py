@@ -13,7 +13,7 @@ OUR_NETWORKS = ("paper", "tracer")  # named here too, so that `--help` need not 
 Arguments = tuple[tuple[str, Any], ...]  # as pairs, since a recipe is hashed
 
 
-def own_arguments(network: str, taken: Collection[str]) -> dict[str, "Argument"]:
+def own_arguments(network: str, taken: Collection[str]) -> dict[str, Argument]:
     """This imports `network`, so the name must come from the user. `taken` are the trainer's own settings."""
     if network in OUR_NETWORKS:
         return {}

@@ -94,7 +94,7 @@ class Backprop(Recipe):
             return OBJECTIVES["hybrid"]._replace(ball=self.beta)
         return OBJECTIVES[self.objective]
 
-    def network_class(self) -> type["GazeNetwork"]:
+    def network_class(self) -> type[GazeNetwork]:
         from maze_gaze_agents.networks.making import network_class  # it imports torch
 
         return network_class(self.network)
