@@ -1,6 +1,7 @@
 """Where an observer expects the solution to run, cell by cell."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -69,18 +70,25 @@ def _along(solution: Visits, entrance: np.ndarray, size: int) -> np.ndarray:
     start = np.array([[*entrance, 0, 0]], np.float32)
     if len(solution.hop) == 0:
         return np.vstack([start, [*entrance, 0, 1]], dtype=np.float32)
-    passing, ending = np.zeros((2, 4, solution.hop.max()))
-    _add_moments(passing, ending, *solution, size)
-    ended_earlier = ending.cumsum(1) - ending
-    total, *sums = passing + ended_earlier
+    passing, ending = np.zeros((2, solution.hop.max(), 4))
+    _add_moments(passing, ending, *solution, _terms(size))
+    ended = ending.cumsum(0)
+    total, *sums = (passing + ended - ending).T
     mean_x, mean_y, mean_square = np.array(sums) / total
     spread = np.sqrt((mean_square - mean_x**2 - mean_y**2).clip(min=0))
-    has_ended = ending[0].cumsum() / total
+    has_ended = ended[:, 0] / total
 
     cells = 1 + np.sum(has_ended < _SURELY_ENDED)
     path = np.column_stack([mean_x, mean_y, spread, has_ended])[:cells]
     path[-1, 3] = 1
     return np.vstack([start, path], dtype=np.float32)
+
+
+@cache
+def _terms(size: int) -> np.ndarray:
+    """(size², 4): 1, x, y and x² + y² of each cell."""
+    y, x = PIXELS_PER_CELL * np.indices((size, size), float).reshape(2, -1)
+    return np.column_stack([np.ones(size**2), x, y, x * x + y * y])
 
 
 @kernel()
@@ -91,12 +99,12 @@ def _add_moments(
     cell: np.ndarray,
     passing: np.ndarray,
     ending: np.ndarray,
-    size: int,
+    terms: np.ndarray,
 ) -> None:
-    """(4, hops): each hop's chances, summed with 1, x, y and x² + y², from the columns of `Visits`."""
+    """(hops, 4): each hop's chances, summed with their cells' `terms`, from the columns of `Visits`."""
     for row in range(len(hop)):
-        x = PIXELS_PER_CELL * (cell[row] % size)
-        y = PIXELS_PER_CELL * (cell[row] // size)
-        for moment, term in enumerate((1, x, y, x * x + y * y)):
-            of_passing[moment, hop[row] - 1] += passing[row] * term
-            of_ending[moment, hop[row] - 1] += ending[row] * term
+        for moment in range(4):
+            of_passing[hop[row] - 1, moment] += passing[row] * terms[cell[row], moment]
+        if ending[row] > 0:
+            for moment in range(4):
+                of_ending[hop[row] - 1, moment] += ending[row] * terms[cell[row], moment]
