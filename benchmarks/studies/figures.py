@@ -19,7 +19,8 @@ SCORES, IMAGES = HERE / "scores", HERE.parents[1] / "docs/images"
 def collect():
     SCORES.mkdir(exist_ok=True)
     for study in ("fovea", "objectives"):
-        pl.read_csv(f"runs/{study}/sweep.csv").drop("run").write_csv(SCORES / f"{study}.csv", float_precision=3)
+        if Path("runs", study).exists():
+            pl.read_csv(f"runs/{study}/sweep.csv").drop("run").write_csv(SCORES / f"{study}.csv", float_precision=3)
     points = [
         run.point | point
         for study in ("learning", "objectives")

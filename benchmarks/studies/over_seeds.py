@@ -26,7 +26,8 @@ def condition_of(run):
 def measured(runs):
     """Each condition is scored on the task that it was trained for. All share their resamples."""
     results = benchmark([str(run.folder) for run in runs], humans=humans, references=False)
-    return [row.scores | row.signatures for row in results.results.agents.values()]
+    rows = [results.results.agents[str(run.folder)] for run in runs]
+    return [row.scores | row.signatures for row in rows]
 
 
 def in_words(estimate):

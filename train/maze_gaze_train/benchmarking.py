@@ -194,8 +194,9 @@ def _scorer_with_people(
     with_blind: Callable[[Adapter | None], ScorerWithPeople], entrants: Entrants, mazes: MazeSet
 ) -> ScorerWithPeople:
     """An agent named as the blind model takes its place. If it fails, its own row will say why."""
-    for name in entrants.agents.keys() & {OTHER_PEOPLE, OWN_REPEAT, INTER_SUBJECT, RESAMPLED}:
-        raise UserError(f"{name!r} is the name of a reference row: give your agent another")
+    for name in (OTHER_PEOPLE, OWN_REPEAT, INTER_SUBJECT, RESAMPLED):
+        if name in entrants.agents:
+            raise UserError(f"{name!r} is the name of a reference row: give your agent another")
     own = entrants.agents.get(MAZE_BLIND)
     if own is not None:
         if not own.has_priority:

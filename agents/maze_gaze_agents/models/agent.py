@@ -50,14 +50,19 @@ class ModelAgent(Agent):
         self.fovea = as_fovea(fovea)
         self.values = {name: parameter.start for name, parameter in model.parameters().items()} | dict(values or {})
         self.timed = timed
-        self.duration_priority = self._duration_priority if timed and hasattr(model, "duration_priority") else None
-        self.stop_chance = self._stop_chance if hasattr(model, "stop_chance") else None
 
-    def __copy__(self) -> ModelAgent:
-        """The optional methods must be the copy's own."""
-        twin = ModelAgent(self.model, self.fovea, self.values, self.timed)
-        vars(twin).update(vars(self) | vars(twin))
-        return twin
+    @property
+    def duration_priority(self) -> Callable[[Observation], np.ndarray] | None:
+        """This optional method is None if the model lacks it, and so is the next."""
+        if self.timed and hasattr(self.model, "duration_priority"):
+            return self._duration_priority
+        return None
+
+    @property
+    def stop_chance(self) -> Callable[[], np.ndarray] | None:
+        if hasattr(self.model, "stop_chance"):
+            return lambda: self._chance
+        return None
 
     def expect_subjects(self, subjects: Sequence[str | None]) -> None:
         self._expected = subjects
@@ -72,7 +77,7 @@ class ModelAgent(Agent):
         self._expected = None
         self._groups = []
         for name in dict.fromkeys(names):
-            values = self.by_subject.get(name or "", self.values)
+            values = self.values if name is None else self.by_subject.get(name, self.values)
             if self.model.uses_torch:
                 model = self.model(**{key: torch.tensor(float(value)) for key, value in values.items()})
             else:
@@ -110,9 +115,6 @@ class ModelAgent(Agent):
         self.field_of(obs)
         self._take_in(obs)
         return self._from_each(_checked_duration_priority, DURATIONS.shape)
-
-    def _stop_chance(self) -> np.ndarray:
-        return self._chance
 
     def _seconds(self, obs: Observation, given: np.ndarray | None) -> np.ndarray:
         if self.timed and given is not None:

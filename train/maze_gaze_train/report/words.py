@@ -35,7 +35,7 @@ _PAPERS_NETWORK = "Li et al.'s recurrent network"
 _REINFORCED = "learnt the task from reward alone"
 _ROWS = {
     "simulation": "A hidden ball runs the path that the model believes in, and its eyes follow the ball.",
-    "humanlike": "A recurrent network fitted to people, on top of a network that traces the path.",
+    "humanlike": "A recurrent network fitted to people, which corrects the simulation of a hidden ball.",
     MAZE_BLIND: "A model of people that knows their earlier fixations, and never sees the maze.",
     "scenewalk": "SceneWalk, a model of attention and inhibition, on the corridor that it sees ahead.",
     "exit": f"{_PAPERS_NETWORK}, trained to look at the exit.",
