@@ -9,7 +9,7 @@ import pytest
 from more_itertools import map_reduce
 
 from maze_gaze_agents import load_agent
-from maze_gaze_env import Fovea
+from maze_gaze_env import Field, Fovea
 from maze_gaze_env.datasets import is_test_maze, li2022, load_humans
 from maze_gaze_env.scanpaths import metrics
 from maze_gaze_env.scanpaths.detection import Detector
@@ -70,6 +70,24 @@ def test_the_benchmark(expected):
     for name, energy in {"li2022-sim": 4.7, "li2022-hybrid": 7.6, "li2022-exit": 7.6, "path-follower": 4.9}.items():
         assert means[name]["energy_distance"] == pytest.approx(energy, rel=0.05)
     assert means["li2022-sim"]["bits"] == pytest.approx(3.7, abs=0.1)
+
+
+def test_a_noisy_walk_along_the_path_has_a_good_energy_distance_and_does_not_lead():
+    class NoisyWalker:
+        privileged = True
+
+        def reset(self, n, seed=None, mazes=None):
+            self.paths, self.rng, self.cell = mazes.paths, np.random.default_rng(seed), np.zeros(n)
+
+        def act(self, obs):
+            self.cell += self.rng.uniform(2, 7, len(self.cell))
+            on_path = self.paths[range(len(self.cell)), self.cell.astype(int).clip(max=self.paths.shape[1] - 1)]
+            return Field().to_action(on_path + self.rng.normal(0, 2, on_path.shape))
+
+    results = benchmark({"walker": NoisyWalker()}, humans="li2022", fovea="released", test_only=True)
+    walker = results["agents"]["walker"]
+    assert walker["energy_distance"]["mean"] < 1.5 and walker["judge"]["low"] > 0.7
+    assert walker["bits"]["mean"] < results["references"]["inter-subject baseline"]["bits"]["mean"]
 
 
 def test_distances_between_subjects(expected, likeness):

@@ -16,6 +16,7 @@ from maze_gaze_env.support.compiling import kernel
 from maze_gaze_env.task.ball import Ball
 
 _CERTAIN = 0.9995
+_TIE = 1e-4  # as a share of the greatest
 _LITTLE_DOUBT = 0.5  # cells' worth
 _DISCOUNT = 0.2  # of a doubt, for each cell's worth of doubt before it. Doubt far ahead is too diffuse to aim at
 
@@ -142,8 +143,10 @@ def _add_to_maps(
 
 
 def _greatest(maps: np.ndarray) -> np.ndarray:
-    """(n,) cells of `maps` (n, size, size)."""
-    return maps.reshape(len(maps), maps.shape[-1] ** 2).argmax(1)
+    """(n,) cells of `maps` (n, size, size). Of cells that tie, the first, so that rounding does not choose."""
+    values = maps.reshape(len(maps), maps.shape[-1] ** 2)
+    top = values.max(1, keepdims=True)
+    return (values >= top - _TIE * abs(top)).argmax(1)
 
 
 def _pixels(cells: np.ndarray, size: int) -> np.ndarray:
