@@ -61,7 +61,7 @@ def test_a_run_begins_on_the_gpu_and_ends_on_the_processor(name, compile, monkey
 
 def test_it_learns():
     errors = []
-    for iterations in (1, 150):
+    for iterations in (1, 400):
         recipe = recipe_for("tracer", fovea="released", device="cuda", iterations=iterations, probe=0)
         agent = load_agent(train(recipe, f"run{iterations}", quiet=True))
         errors.append(rollout(agent, MAZES, agent.fovea).ball_errors[:, :3].mean())

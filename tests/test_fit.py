@@ -210,7 +210,9 @@ def test_humanlike_adapts_to_each_subject_and_keeps_the_rest(cli, people):
         "--fovea",
         "released",
         "--iterations",
-        60,
+        200,
+        "--learning-rate",
+        0.01,
         "--out",
         "run",
     )

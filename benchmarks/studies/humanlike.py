@@ -34,7 +34,7 @@ def unseen_subjects():
 
 
 def adapted():
-    run = fitted("adapted", adapt="humanlike", iterations=1000, dropout=0, learning_rate=0.01)
+    run = fitted("adapted", adapt="humanlike", iterations=1000, learning_rate=0.01)
     print_differences({"adapted": run, "as bundled": "humanlike"}, humans)
 
 

@@ -115,7 +115,7 @@ class HumanlikeTrainer(Trainer):
         real = still_to_come >= 0
         goes_on = still_to_come[real] > 0
         state = states[real]
-        if rng is not None:
+        if rng is not None and self.recipe.adapt is None:
             is_kept = rng.random(state.shape, np.float32) >= self.recipe.dropout
             state = state * torch.from_numpy(is_kept) / (1 - self.recipe.dropout)
         mixture, stop = head.predict(state, durations[real], features.gaze[real], features.landmarks.indexed(real))

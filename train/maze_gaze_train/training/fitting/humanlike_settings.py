@@ -32,7 +32,8 @@ class HumanlikeFit(Fit):
     def idle(self, settings: Collection[str]) -> dict[str, str]:
         reasons = super().idle(settings)
         if self.adapt is not None:
-            reasons |= {name: "the agent to adapt has its own" for name in ("backbone", "width") if name in settings}
+            fixed = [name for name in ("backbone", "width", "dropout") if name in settings]
+            reasons |= dict.fromkeys(fixed, "the agent to adapt stays as it is")
         return reasons
 
     def agents_read(self) -> dict[str, str]:
