@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from maze_gaze_agents import agent_names, load_agent
+from maze_gaze_agents import agent_names
 from maze_gaze_train import benchmark
 
 PINNED = Path(__file__).with_name("pinned.json")
@@ -33,16 +33,17 @@ def episode(settings):
     return sums
 
 
-def scores(people):
+def scores_and_marks(people):
     names = [name for name in agent_names() if not name.startswith("li2022-")]
     results = benchmark(names, humans=people, fovea="released", runs=3, metrics=["dtw", "multimatch"])
     rows = results["agents"] | results["references"]
-    return {name: {score: list(interval.values()) for score, interval in row.items()} for name, row in rows.items()}
+    scores = {name: {score: list(interval.values()) for score, interval in row.items()} for name, row in rows.items()}
+    return scores, results["marks"]
 
 
-def approximately(name, score, values):
+def approximately(marks, score, values):
     """A read-out is fitted by a short search, whose path depends on how the processor rounds."""
-    is_read_out = score in ("bits", "gain") and name in agent_names() and not hasattr(load_agent(name), "priority")
+    is_read_out = score in ("bits", "gain") and "read_out" in marks
     return pytest.approx(values, rel=1e-3, abs=0.02 if is_read_out else 1e-3)
 
 
@@ -52,7 +53,8 @@ def test_seeded_episodes(name):
 
 
 def test_the_bundled_agents_scores_and_intervals(simulated_people):
-    found, pinned = scores(simulated_people), json.loads(PINNED.read_text())["scores"]
+    found, marks = scores_and_marks(simulated_people)
+    pinned = json.loads(PINNED.read_text())["scores"]
     assert list(found) == list(pinned)
     for name, row in pinned.items():
-        assert found[name] == {score: approximately(name, score, values) for score, values in row.items()}, name
+        assert found[name] == {score: approximately(marks[name], score, values) for score, values in row.items()}, name

@@ -13,8 +13,8 @@ from maze_gaze_env import Field
 from maze_gaze_env.scanpaths.cleaning import MERGE_RADIUS
 
 LEAST_BITS = -1000.0  # for what a model called impossible: JSON has no −∞
+NEGLIGIBLE_LOG = -60  # smaller numbers slow the processor down
 
-_NEGLIGIBLE_LOG = -60  # smaller numbers slow the processor down
 _PATCH = 4  # pixels that the disc can touch, along an axis
 _WITHIN_A_PIXEL = (np.arange(8) + 0.5) / 8 - 0.5  # where its area is sampled, along an axis
 _TRIES = 20  # to draw a point of a pixel that is outside the disc
@@ -68,7 +68,7 @@ class NextPlace:
         top = log_weights.max((1, 2), keepdims=True)
         self.is_stuck = np.isinf(top).ravel()  # all its weight is in the disc
         self._log_weights = log_weights - np.nan_to_num(top, neginf=0)
-        self._masses = np.exp(self._log_weights.clip(min=_NEGLIGIBLE_LOG), dtype=np.float32) * share
+        self._masses = np.exp(self._log_weights.clip(min=NEGLIGIBLE_LOG), dtype=np.float32) * share
         self._area = share.sum((1, 2), dtype=float)
 
     @property

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from maze_gaze_agents.core.adapter import checked_chances, checked_log_weights
 from maze_gaze_agents.core.durations import DURATIONS
-from maze_gaze_agents.core.places import LEAST_BITS, possible_share
+from maze_gaze_agents.core.places import LEAST_BITS, NEGLIGIBLE_LOG, possible_share
 from maze_gaze_agents.models.fixation import Fixation
 from maze_gaze_agents.models.mixture import Mixture
 from maze_gaze_agents.models.model import Model
@@ -18,7 +18,6 @@ from maze_gaze_env.support.errors import UserError
 from maze_gaze_train.modelling.trials import Batch, Outcome, Perceived
 
 _LEAST_LOG = LEAST_BITS * math.log(2)
-_NEGLIGIBLE_LOG = -60  # smaller numbers slow the processor down
 _LEAST_CHANCE = 1e-6  # of stopping, or of going on
 
 
@@ -78,7 +77,7 @@ def _log_density(priority: Any, now: Fixation, outcome: Outcome, perceived: Perc
     share = torch.from_numpy(possible_share(now.gaze, perceived.field))
     log_weights = _as_tensor(priority)
     log_weights = log_weights - log_weights.detach().amax((1, 2), keepdim=True)
-    total = (log_weights.clamp(min=_NEGLIGIBLE_LOG).exp() * share).sum((1, 2))
+    total = (log_weights.clamp(min=NEGLIGIBLE_LOG).exp() * share).sum((1, 2))
     columns, rows = outcome.next_pixel.T
     return log_weights[range(len(rows)), rows, columns] + (share.sum((1, 2)) / total).log()
 
